@@ -1,0 +1,113 @@
+"""The portable part of a config: what is asked of the models, on any machine."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from debate.config.fields import Name, Section, Source, Text
+from debate.errors import suggest
+
+MAX_WORDS = 5_000
+MAX_TURNS = 20
+
+FORMATS: dict[str, list[dict[str, Any]]] = {
+    "essay": [{"name": "opening"}],
+    "opening-rebuttal-closing": [
+        {"name": "opening"},
+        {
+            "name": "rebuttal",
+            "words": [100, 180],
+            "instruction": "Answer your opponent's strongest points, one by one.",
+        },
+        {
+            "name": "closing",
+            "words": [60, 120],
+            "instruction": "Weigh the main clashes and say why your side has won them.",
+        },
+    ],
+}
+
+
+def _reasons_from_switch(given: Any) -> Any:
+    return {True: "once", False: "none"}[given] if isinstance(given, bool) else given
+
+
+Reasons = Annotated[Literal["once", "both", "none"], BeforeValidator(_reasons_from_switch)]
+PromptName = Literal["speech", "continue", "judge"]
+
+
+class MotionSource(Section):
+    source: Source = "builtin"
+    count: int | None = Field(None, ge=1)
+    split: str = "train"
+    column: str | None = None
+    revision: str | None = None
+
+
+class Sampling(Section):
+    temperature: float = Field(0.5, ge=0, le=2)
+    top_p: float = Field(0.7, gt=0, le=1)
+
+
+class Turn(Section):
+    """Both sides speak once, each having seen all earlier turns."""
+
+    name: Name = "opening"
+    words: tuple[int, int] = (150, 250)
+    instruction: Text | None = None
+
+    @field_validator("words")
+    @classmethod
+    def _window(cls, words: tuple[int, int]) -> tuple[int, int]:
+        if not 1 <= words[0] < words[1] <= MAX_WORDS:
+            raise ValueError(f"give [fewest, most], with 1 <= fewest < most <= {MAX_WORDS}")
+        return words
+
+
+class Judging(Section):
+    rubric: Text | None = None
+    reasons: Reasons = "once"
+    max_tokens: int = Field(160, ge=24, le=32_768)
+
+
+class Experiment(Section):
+    name: Name = "league"
+    seed: int = 0
+    motions: MotionSource = MotionSource(count=20)
+    opponents: int | Literal["all"] = 2
+    format: tuple[Turn, ...] = Field((Turn(),), min_length=1, max_length=MAX_TURNS)
+    sampling: Sampling = Sampling()
+    judging: Judging = Judging()
+    prompts: dict[PromptName, Text] = {}
+    language: Name = "English"
+    anchor: Name | None = None
+    focus: tuple[Name, ...] = ()
+
+    @field_validator("motions", mode="before")
+    @classmethod
+    def _bare_source(cls, given: Any) -> Any:
+        return {"source": given} if isinstance(given, str) else given
+
+    @field_validator("opponents", mode="before")
+    @classmethod
+    def _count_or_all(cls, given: Any) -> Any:
+        if given != "all" and not (type(given) is int and given >= 1):
+            raise ValueError("give a whole number from 1 up, or 'all'")
+        return given
+
+    @field_validator("format", mode="before")
+    @classmethod
+    def _named_format(cls, given: Any) -> Any:
+        if not isinstance(given, str):
+            return [given] if isinstance(given, dict) else given
+        if given not in FORMATS:
+            raise ValueError(f"unknown format {given!r}. {suggest(given, FORMATS)}")
+        return FORMATS[given]
+
+    @model_validator(mode="after")
+    def _usable(self) -> Self:
+        if self.name.startswith(".") or set(self.name) & set("/\\"):
+            raise ValueError("name: it becomes a folder, so no slashes and no leading dot")
+        if len({turn.name for turn in self.format}) < len(self.format):
+            raise ValueError("format: give each turn a name of its own")
+        return self

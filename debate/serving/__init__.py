@@ -1,0 +1,1 @@
+"""Everything between a request and a model's reply."""

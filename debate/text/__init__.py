@@ -1,0 +1,1 @@
+"""Counting, cutting and hashing text."""
