@@ -37,7 +37,7 @@ def load_config(source: str | PathLike[str] | Mapping[str, Any]) -> Config:
 
 
 def parse_model(entry: str | Mapping[str, Any], url: str | None = None) -> Model:
-    """A model given as a Hub id, a folder, or a config entry such as `{model: X, thinking: 512}`."""
+    """A Hub id, a folder, or a config entry such as `{model: X, thinking: 512}`."""
     if isinstance(entry, str) and entry.lstrip().startswith("{"):
         entry = _parse_yaml(entry.encode(), "The model")
     settings = dict(entry) if isinstance(entry, Mapping) else {"model": str(entry)}
