@@ -1,0 +1,1 @@
+"""Reading what users bring: tables, motions, votes, labelled pairs and questionnaires."""
