@@ -1,0 +1,1 @@
+"""Serving a model inside this process, with transformers."""
