@@ -12,6 +12,10 @@ LINE = "line"
 _SHOWN_HEADERS = 20
 
 
+class MissingColumnError(DebateError):
+    """Lets a caller add how its user can name the column."""
+
+
 @dataclass(frozen=True)
 class Column:
     """Headers match whatever their case, spaces and punctuation: `Model A` is `model_a`."""
@@ -54,4 +58,6 @@ def _missing(spellings: Sequence[str], headers: Sequence[str], source: str) -> D
     named = [repr(header.strip()[:40]) for header in headers if header.strip()]
     present = ", ".join(named[:_SHOWN_HEADERS]) + (", ..." if named[_SHOWN_HEADERS:] else "")
     wanted = " or ".join(map(repr, spellings))
-    return DebateError(f"{source} has no column called {wanted}. It has: {present or 'none'}.")
+    return MissingColumnError(
+        f"{source} has no column called {wanted}. It has: {present or 'none'}."
+    )
