@@ -1,0 +1,79 @@
+"""Reading anyone's file of pairwise results."""
+
+import re
+from pathlib import Path
+
+import polars as pl
+
+from debate.errors import DebateError
+from debate.inputs.table import LINE, Column, locate, read_table
+
+MAX_NAME = 200
+
+_A, _B = ("model_a", "left"), ("model_b", "right")
+_TIES = ("tie", "draw", "tie (bothbad)", "both_bad", "both_good")
+
+
+def read_votes(
+    path: str | Path,
+    *,
+    a: str | None = None,
+    b: str | None = None,
+    winner: str | None = None,
+    cluster: str | None = None,
+) -> pl.DataFrame:
+    """a, b, score (1, ½ or 0, for `a`), and cluster if one is asked for.
+
+    The options name columns. A winner is a seat (`model_a`, `left`, `a`, or the name of that
+    seat's column), either model's name, or a word for a tie.
+    """
+    headers = {"a": (a,) if a else _A, "b": (b,) if b else _B, "winner": (winner or "winner",)}
+    if cluster:
+        headers["cluster"] = (cluster,)
+    rows = read_table(path, [Column(name, spellings) for name, spellings in headers.items()])
+    if rows.is_empty():
+        raise DebateError(f"{path} has no results, only a header.")
+
+    def refuse(wrong: pl.Expr, problem: str) -> None:
+        """Only `problem` is a template: what the file and the user wrote goes in as values."""
+        if (found := rows.filter(wrong)).is_empty():
+            return
+        row = found.row(0, named=True)
+        cells = {name: repr(str(cell)[:60]) for name, cell in row.items()}
+        columns = {name: " or ".join(map(repr, spellings)) for name, spellings in headers.items()}
+        more = f" {found.height:,} rows have this fault." if found.height > 1 else ""
+        text = problem.format(**cells, column=columns, seats=f"{a or _A[0]!r}, {b or _B[0]!r}")
+        raise DebateError(f"{locate(path, row[LINE])}: {text}{more}")
+
+    for name in headers:
+        refuse(pl.col(name).is_null(), f"{{column[{name}]}} is blank.")
+    longest = pl.max_horizontal(pl.col("a", "b").str.len_chars())
+    refuse(longest > MAX_NAME, f"a model's name is over {MAX_NAME} characters.")
+
+    words = {_key(word): 0.5 for word in _TIES}
+    words |= {_key(word): 1.0 for word in ("a", *_A)} | {_key(word): 0.0 for word in ("b", *_B)}
+    words |= {_key(word): score for word, score in ((a, 1.0), (b, 0.0)) if word}
+    scores = {value: words.get(_key(value)) for value in rows["winner"].unique()}
+    rows = rows.with_columns(
+        by_word=pl.col("winner").replace_strict(scores, return_dtype=pl.Float64),
+        by_name=pl.when(pl.col("winner") == pl.col("a"))
+        .then(1.0)
+        .when(pl.col("winner") == pl.col("b"))
+        .then(0.0),
+    )
+    refuse(
+        pl.col("by_word").is_null() & pl.col("by_name").is_null(),
+        "unknown winner {winner}. Write {seats}, 'tie', or the name of either model in the row.",
+    )
+    refuse(
+        (pl.col("by_word") != pl.col("by_name")) & (pl.col("a") != pl.col("b")),
+        "the winner {winner} could mean a model or a seat. Use 'model_a' and 'model_b'.",
+    )
+    return rows.with_columns(score=pl.coalesce("by_word", "by_name")).select(
+        "a", "b", "score", *(["cluster"] if cluster else [])
+    )
+
+
+def _key(word: str) -> str:
+    # Signs and points stay, so that "-1" is not read as a column called "1".
+    return re.sub(r"[\s_()]+", "", word.casefold())

@@ -1,0 +1,60 @@
+"""The one table that debates, games, votes and files all hand to the ratings.
+
+a, b      the two models' names, which differ
+score     a's result from 0 to 1: a win, a tie, a grade or a probability
+weight    optional; how much the row counts, above 0
+cluster   optional; rows that share one (a motion, a seed, a voter) are not independent evidence
+rater     optional; who decided the row
+group     optional; a game, modality or tag
+
+The ratings read neither of the last two: filter on them first. Any other numeric column can be
+fitted as a term. It should be positive where it describes `a`, and change sign with the seats.
+"""
+
+import polars as pl
+
+DRAW = (0.45, 0.55)
+
+
+def points(score: pl.Expr) -> pl.Expr:
+    """1, ½ or 0, and null for a null score."""
+    return ((score >= DRAW[0]).cast(pl.Float64) + (score > DRAW[1]).cast(pl.Float64)) / 2
+
+
+def records(comparisons: pl.DataFrame) -> pl.DataFrame:
+    """model, wins, draws, losses, points, counting each row once whatever its weight."""
+    totals = head_to_head(comparisons).group_by("model")
+    return totals.agg(pl.col("wins", "draws", "losses", "points").sum())
+
+
+def head_to_head(comparisons: pl.DataFrame) -> pl.DataFrame:
+    """Each pair that met, both ways round: model, opponent, contests, wins, draws, losses,
+    points, and score (the model's mean)."""
+    won = points(pl.col("score"))
+    seated = comparisons.group_by(model="a", opponent="b").agg(
+        contests=pl.len().cast(pl.Int64),
+        wins=(won == 1).sum().cast(pl.Int64),
+        losses=(won == 0).sum().cast(pl.Int64),
+        score=pl.col("score").sum().cast(pl.Float64),
+    )
+    mirrored = seated.with_columns(
+        model="opponent",
+        opponent="model",
+        wins="losses",
+        losses="wins",
+        score=pl.col("contests") - pl.col("score"),
+    )
+    draws = pl.col("contests") - pl.col("wins") - pl.col("losses")
+    return (
+        pl.concat([seated, mirrored])
+        .group_by("model", "opponent")
+        .sum()
+        .select(
+            *("model", "opponent", "contests", "wins"),
+            draws.alias("draws"),
+            "losses",
+            points=pl.col("wins") + draws / 2,
+            score=pl.col("score") / pl.col("contests"),
+        )
+        .sort("model", "opponent")
+    )
