@@ -54,7 +54,6 @@ def _render(run: Run, sections: Sequence[Section], plot_names: Sequence[str]) ->
         loader=PackageLoader("debate.report"),
         autoescape=True,
         undefined=StrictUndefined,
-        trim_blocks=True,
         lstrip_blocks=True,
     )
     templates.filters |= wording.FILTERS | {"picture": plots.picture, "csp_hash": _csp_hash}

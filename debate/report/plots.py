@@ -96,12 +96,10 @@ def picture(figure: Figure) -> str:
 
 
 def labels(names: Sequence[str], letters: int = _LABEL_LETTERS) -> list[str]:
-    """Long names lose their middle. If that makes two alike, all are numbered."""
+    """Long names lose their middle. Those that this makes alike are numbered by their row."""
     half = letters // 2
     cut = [name if len(name) <= letters else f"{name[:half]}…{name[1 - half :]}" for name in names]
-    if len(set(cut)) == len(cut):
-        return cut
-    return [f"{place}. {name}" for place, name in enumerate(cut, 1)]
+    return [f"{name} #{row}" if cut.count(name) > 1 else name for row, name in enumerate(cut, 1)]
 
 
 def label_rows(axes: Axes, names: Sequence[str]) -> None:

@@ -4,6 +4,7 @@ from functools import cached_property
 
 import polars as pl
 
+from debate.analysis.audit import audit_judges
 from debate.analysis.outcomes import Outcomes
 from debate.analysis.overlap import speech_overlap
 from debate.analysis.standings import debate_standings
@@ -23,6 +24,7 @@ class Run:
         self.outcomes = Outcomes(self.manifest, self.debates, verdicts)
         self.judges = self.outcomes.judges
         self.standings = debate_standings(self.outcomes)
+        self.audit = audit_judges(self.outcomes)
         self.contestants: list[str] = self.standings.standings["model"].to_list()
         """Best first."""
 

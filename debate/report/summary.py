@@ -1,10 +1,18 @@
 """What the page opens with."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from debate.ratings.notes import counted
+from debate.ratings.intervals import MIN_CLUSTERS
+from debate.ratings.notes import counted, listed
 from debate.report.run import Run
-from debate.text.sentences import split_sentences
+
+# Side and position are missing on purpose: the method cancels both.
+_WORRIES = {
+    "signal": "Nothing shows that the speeches moved {}: the verdicts could be chance or habit.",
+    "length": "The length of a speech sways {}, so compare the ratings at equal length.",
+    "self": "Its own model or family gets different treatment from {}.",
+}
 
 
 @dataclass(frozen=True)
@@ -17,17 +25,28 @@ class Summary:
 
 def summary(run: Run) -> Summary:
     standings = run.standings
-    cautions = list(standings.notes)
-    if standings.pending:
-        cautions.append(
-            f"This run is unfinished: {standings.pending:,} of {counted(len(run.debates), 'debate')} "
-            "had yet to be played, or scored by every judge. Run it again to go on."
-        )
-    headline, *rest = split_sentences(standings.finding)[0]
+    # Cutting at a full stop would not do, since a model's name can hold one.
+    headline, cut, detail = standings.finding.partition(" Separated: ")
+    lead = cut + detail
+    if 0 < standings.clusters < MIN_CLUSTERS:
+        headline, lead = "A demonstration, not a ranking.", standings.finding
     counts = {
         "model": len(run.contestants),
         "judge": len(run.judges),
         "motion": len(run.motions),
         "decided debate": standings.contests,
     }
-    return Summary(headline, "".join(rest), cautions, counts)
+    return Summary(headline, lead.strip(), list(_cautions(run)), counts)
+
+
+def _cautions(run: Run) -> Iterator[str]:
+    if pending := run.standings.pending:
+        yield (
+            f"This run is unfinished: {pending:,} of {counted(len(run.debates), 'debate')} had "
+            "yet to be played, or to be scored by every judge."
+        )
+    yield from run.standings.notes
+    flagged = run.audit.conclusions.filter("flagged")
+    for topic, worry in _WORRIES.items():
+        if judges := flagged.filter(topic=topic)["judge"].unique(maintain_order=True).to_list():
+            yield worry.format(f"the judge{'s' * (len(judges) > 1)} {listed(judges)}")

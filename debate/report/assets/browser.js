@@ -4,7 +4,7 @@
 const PAGE_ROWS = 12;
 const byId = (id) => document.getElementById(id);
 const count = (number) => number.toLocaleString("en");
-const percent = (share) => `${Math.round(share * 100)}%`;
+const percent = (share) => (share >= 0.995 && share < 1 ? ">99%" : `${Math.round(share * 100)}%`);
 const winnerOf = (points) => ({ 1: "pro", 0.5: "draw", 0: "con" })[points];
 
 function element(tag, className, ...children) {
@@ -112,7 +112,7 @@ function speechCard(name, side, speech) {
   const facts = [
     `${count(speech.words)} words`,
     speech.fit !== "unaided" && speech.fit,
-    speech.coverage !== null && `uses ${percent(speech.coverage)} of the motion's keywords`,
+    speech.coverage !== null && `coverage ${percent(speech.coverage)}`,
     speech.overlap !== null && `overlap ${percent(speech.overlap)}`,
   ];
   const footer = element("p", "note", facts.filter(Boolean).join(" · "));

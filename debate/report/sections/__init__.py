@@ -10,6 +10,7 @@ from debate.report.run import Run
 from debate.report.section import Section
 from debate.report.sections.debates import debates_section
 from debate.report.sections.head_to_head import head_to_head_section
+from debate.report.sections.judges import judges_section
 from debate.report.sections.overlap import overlap_section
 from debate.report.sections.ratings import ratings_section
 from debate.report.sections.setup import setup_section
@@ -18,6 +19,7 @@ from debate.report.sections.speeches import speeches_section
 SECTIONS: tuple[Callable[[Run], Section | None], ...] = (
     ratings_section,
     head_to_head_section,
+    judges_section,
     overlap_section,
     speeches_section,
     setup_section,

@@ -83,7 +83,7 @@ def _scatter(speeches: pl.DataFrame, models: Sequence[Mapping[str, Any]]) -> Fig
     columns = len(models) if len(models) <= 4 else 3 if len(models) in (5, 6, 9) else 4
     rows = ceil(len(models) / columns)
     figure = Figure((2.1 * columns, 2.1 * rows))
-    figure.subplots_adjust(0, 0.2 / rows, 1, 1 - 0.1 / rows, wspace=0.15, hspace=0.55)
+    figure.subplots_adjust(0, 0.2 / rows, 1, 1 - 0.1 / rows, wspace=0.15, hspace=0.65)
     fewest, most = speeches.select(low=pl.min("words"), high=pl.max("words")).row(0)
     margin = 1 + (most - fewest) / 20
     names = labels([model["model"] for model in models], letters=24)
