@@ -5,6 +5,8 @@ import pytest
 from hypothesis import settings
 
 from debate.cli.app import main
+from tests.league import League
+from tests.standin import StandIn
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -35,3 +37,16 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("the outside data in ../shared/data is absent")
     return folder
+
+
+@pytest.fixture
+def server():
+    with StandIn() as standin:
+        yield standin
+
+
+@pytest.fixture
+def league(tmp_path, monkeypatch):
+    """Plays a config into one run folder, without the report that `debate.run` would draw."""
+    monkeypatch.setattr("debate.serving.service.FIRST_WAIT_SECONDS", 0.001)
+    return League(tmp_path / "run")

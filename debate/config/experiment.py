@@ -33,7 +33,7 @@ def _reasons_from_switch(given: Any) -> Any:
 
 
 Reasons = Annotated[Literal["once", "both", "none"], BeforeValidator(_reasons_from_switch)]
-PromptName = Literal["speech", "continue", "judge"]
+PromptName = Literal["speech", "continue", "judge", "reason", "conclude", "normalise"]
 
 
 class MotionSource(Section):

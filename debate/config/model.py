@@ -41,7 +41,7 @@ class Serving(Section):
     concurrency: int | None = Field(None, ge=1, le=8192)
     timeout: float = Field(600, gt=0)
     start_timeout: float = Field(3600, gt=0)
-    retries: int = Field(5, ge=0, le=100)
+    retries: int = Field(6, ge=0, le=100)
     vllm: VllmOptions = {}
 
 

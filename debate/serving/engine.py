@@ -37,9 +37,6 @@ class Engine(Protocol):
 class Launcher(Protocol):
     """Starts and stops one engine. It can be started again after a stop."""
 
-    concurrency: int
-    """How many calls in flight keep the engine saturated."""
-
     async def start(self) -> Engine:
         """Raises EngineDeadError, naming the cause, if the model cannot be served."""
 

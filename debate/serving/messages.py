@@ -54,7 +54,7 @@ class Request(BaseModel, frozen=True):
         return [{"role": message.role, "content": message.text} for message in self.messages]
 
 
-TOP_LOGPROBS = 10
+TOP_LOGPROBS = 5
 
 
 class Token(BaseModel, frozen=True):

@@ -1,0 +1,91 @@
+"""What a model is, as opposed to where it is served."""
+
+import sqlite3
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from pydantic import JsonValue
+
+from debate.config import Model, Serving
+from debate.config.model import DEFAULT_THINKING_TOKENS
+from debate.serving.weights import Weights, describe_weights, is_folder
+from debate.store.pins import Pins
+from debate.text.digest import digest
+
+# vLLM options that change what a model says. The others change only speed or placement.
+_BEHAVIOUR_OPTIONS = (
+    "chat_template",
+    "default_chat_template_kwargs",
+    "dtype",
+    "generation_config",
+    "hf_overrides",
+    "kv_cache_dtype",
+    "override_generation_config",
+    "quantization",
+    "tokenizer",
+    "tokenizer_mode",
+)
+_PATH_OPTIONS = ("chat_template", "generation_config", "tokenizer")
+
+
+@dataclass(frozen=True, eq=False)
+class Identified:
+    """A config entry with its weights pinned."""
+
+    entry: Model
+    weights: Weights | None
+    """None for a model at a URL."""
+    vllm: dict[str, JsonValue]
+
+    @cached_property
+    def behaviour(self) -> dict[str, JsonValue]:
+        settings = self.entry.model_dump(include={"dtype", "chat_template"}, exclude_defaults=True)
+        options = {key: self.vllm[key] for key in _BEHAVIOUR_OPTIONS if key in self.vllm}
+        return settings | options
+
+    def portable_settings(self) -> dict[str, JsonValue]:
+        """`behaviour` as config-entry keys, less the options that can name a local file."""
+        settings = self.entry.model_dump(include={"dtype", "chat_template"}, exclude_defaults=True)
+        options = {
+            key: value
+            for key, value in self.behaviour.items()
+            if key in self.vllm and key not in _PATH_OPTIONS
+        }
+        return settings | ({"vllm": options} if options else {})
+
+    @cached_property
+    def fingerprint(self) -> str:
+        if self.weights is None:
+            return digest("url", self.entry.model, self.entry.revision)
+        return digest("weights", self.weights["revision"], self.behaviour)
+
+    @cached_property
+    def server(self) -> str:
+        """Equal for entries that one engine can serve."""
+        machine = {"engine", "url", "api_key_env", "trust_remote_code"}
+        return digest(self.fingerprint, self.entry.model_dump(include=machine), self.vllm)
+
+    @property
+    def origin(self) -> Literal["hub", "folder", "url"]:
+        if self.weights is None:
+            return "url"
+        return "folder" if is_folder(self.entry) else "hub"
+
+    @property
+    def revision(self) -> str | None:
+        return self.weights["revision"] if self.weights else self.entry.revision
+
+    @property
+    def thinking(self) -> int | None:
+        if self.entry.thinking is None and self.weights and self.weights["thinks"]:
+            return DEFAULT_THINKING_TOKENS
+        return self.entry.thinking
+
+
+def identify(entry: Model, serving: Serving, db: sqlite3.Connection) -> Identified:
+    if entry.url:
+        return Identified(entry, None, {})
+    return Identified(
+        entry, describe_weights(entry, Pins(db, "weights")), serving.vllm | entry.vllm
+    )
