@@ -1,0 +1,1 @@
+"""Planning and playing a tournament of debates."""

@@ -1,0 +1,109 @@
+"""From a config to a stored schedule. Nothing here calls a model."""
+
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+
+from debate.config import Config, Experiment, Model
+from debate.errors import DebateError
+from debate.serving.launchers import Need
+from debate.serving.session import Session
+from debate.store.manifest import Manifest, find_manifest, write_manifest
+from debate.store.schedule import Schedule
+from debate.store.transcripts import Transcripts
+from debate.tournament.entrants import Contestant, Panelist, enter_contestant, enter_judge
+from debate.tournament.pairings import EVERYONE, Planner
+from debate.tournament.pinning import has_own_contestants, pin_experiment
+
+MAX_DEBATES = 5_000_000
+SMOKE_MOTIONS = 2
+
+
+@dataclass(frozen=True)
+class Plan:
+    experiment: Experiment
+    contestants: Sequence[Contestant]
+    panel: Sequence[Panelist]
+    schedule: Schedule
+    transcripts: Transcripts
+
+    def needs(self) -> list[Need]:
+        """Only models with work left, so that a finished run needs none of them."""
+        motion, info = max(self.schedule.motions().values(), key=lambda m: len(m[0]) + len(m[1]))
+        unplayed = self.transcripts.count("NOT played") if self.contestants else 0
+        due = self.transcripts.speeches_due() if unplayed else {}
+        needs = [
+            contestant.speaker.need(motion, info)
+            for contestant in self.contestants
+            if due.get(contestant.entrant.id, (0, 0))[1]
+        ]
+        words = 2 * sum(turn.words[1] for turn in self.experiment.format)
+        for panelist in self.panel:
+            if unplayed or self.transcripts.unscored(panelist.entrant.id):
+                needs += panelist.judge.needs(motion, info, words, self.experiment.language)
+        return needs
+
+
+def plan_tournament(
+    db: sqlite3.Connection,
+    session: Session,
+    config: Config,
+    added_judges: Sequence[Model],
+    *,
+    smoke: bool,
+) -> Plan:
+    if find_manifest(db) and not has_own_contestants(db):
+        raise DebateError(
+            "This run was pulled, so it cannot be resumed. Add judges to it with `debate judge`, "
+            "or choose another folder with --out."
+        )
+    entries = [*config.judges, *added_judges]
+    helpers = [config.normaliser] if config.normaliser else []
+    models = iter(session.identify([*config.contestants, *entries, *helpers]))
+    speakers = [next(models) for _ in config.contestants]
+    judges = [next(models) for _ in entries]
+    normaliser = next(models, None)
+    experiment, motions = pin_experiment(db, config)
+
+    names = [entry.name for entry in config.contestants]
+    contestants = [enter_contestant(db, model, experiment, names) for model in speakers]
+    names = [entry.name for entry in entries]
+    panel = [enter_judge(db, model, experiment, names, normaliser) for model in judges]
+
+    schedule = Schedule(db)
+    motion_ids = [schedule.motion_id(motion.text, motion.info) for motion in motions]
+    _schedule_debates(schedule, experiment, contestants, motion_ids)
+    only = motion_ids[:SMOKE_MOTIONS] if smoke else ()
+    transcripts = Transcripts(db, len(experiment.format), only)
+    transcripts.reuse_speeches()
+    manifest = Manifest(
+        experiment=experiment,
+        contestants=tuple(contestant.entrant for contestant in contestants),
+        judges=tuple(panelist.entrant for panelist in panel),
+        version=version("debate-league"),
+    )
+    write_manifest(db, manifest)
+    return Plan(experiment, contestants, panel, schedule, transcripts)
+
+
+def _schedule_debates(
+    schedule: Schedule, experiment: Experiment, contestants: list[Contestant], motions: list[int]
+) -> None:
+    opponents = EVERYONE if experiment.opponents == "all" else experiment.opponents
+    size = len(motions) * len(contestants) * min(opponents, len(contestants) - 1)
+    if size > MAX_DEBATES:
+        raise DebateError(
+            f"This config makes {size:,} debates; the limit is {MAX_DEBATES:,}. "
+            "Lower motions.count or opponents."
+        )
+    ids = {contestant.seat: contestant.entrant.id for contestant in contestants}
+    planner = Planner(ids, motions, opponents, schedule.pairings())
+    planner.plan(c.seat for c in contestants if c.entrant.name in experiment.focus)
+    schedule.add_pairings(planner.added)
+    schedule.set_current(
+        (motion, ids[pro], ids[con])
+        for motion in motions
+        for a, b in sorted(planner.pairs[motion])
+        for pro, con in ((a, b), (b, a))
+    )

@@ -1,0 +1,167 @@
+"""Getting one speech that fits its word window."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import count
+
+from debate.config import Experiment, Sampling, Turn
+from debate.config.model import DEFAULT_THINKING_TOKENS
+from debate.serving.engine import RejectedError
+from debate.serving.identity import Identified
+from debate.serving.launchers import Need
+from debate.serving.log import Caller
+from debate.serving.messages import Reply, Request, assistant, user
+from debate.serving.tokens import ample_prompt_tokens, ample_tokens, typical_tokens
+from debate.store.transcripts import SIDES, Fit, Said, Side, Speech
+from debate.text.sentences import split_sentences
+from debate.text.templates import require_shown, template_errors
+from debate.text.words import count_words, first_words
+from judges.templates import as_data, render
+
+MAX_CONTINUATIONS = 2
+SILENCES_TO_FORFEIT = 3
+NEW_ATTEMPTS_PER_RUN = 3
+
+_STANCES = {"pro": "for", "con": "against"}
+
+
+@dataclass(frozen=True, eq=False)
+class Speaker:
+    model: Identified
+    experiment: Experiment
+    """With its prompts filled in."""
+    sampling: Sampling
+    technique: str
+
+    def prompt(self, motion: str, info: str, side: Side, turn: int, said: Sequence[Said]) -> str:
+        turns = self.experiment.format
+        history = [
+            {"own": s.side == side, "turn": turns[s.turn].name, "text": as_data(s.text)}
+            for s in said
+            if s.turn < turn
+        ]
+        return render(
+            self.experiment.prompts["speech"],
+            motion=as_data(motion),
+            info=as_data(info),
+            side=_STANCES[side],
+            turn=turns[turn].name,
+            instruction=turns[turn].instruction or "",
+            min_words=turns[turn].words[0],
+            max_words=turns[turn].words[1],
+            language=self.experiment.language,
+            technique=self.technique,
+            history=history,
+        )
+
+    def check_prompts(self) -> None:
+        last = len(self.experiment.format) - 1
+        needed = {"motion": "motion-0"}
+        needed |= {"history": "speech-1"} if last else {}
+        needed |= {"technique": self.technique} if self.technique else {}
+        with template_errors("speech"):
+            said = [Said(0, side, "speech-1") for side in SIDES]
+            pro, con = (self.prompt("motion-0", "background", side, last, said) for side in SIDES)
+            require_shown("speech", pro, needed | ({"side": "\0"} if pro == con else {}))
+        with template_errors("continue"):
+            self._go_on("pro", 1)
+
+    def need(self, motion: str, info: str) -> Need:
+        *earlier, last = self.experiment.format
+        frame = self.prompt(motion, info, "pro", len(earlier), [])
+        words = 2 * sum(turn.words[1] for turn in earlier) + last.words[1]
+        thinking = self.model.thinking or 0
+        ample = ample_prompt_tokens(frame) + ample_tokens(words, self.experiment.language)
+        return Need(
+            self.model, typical_tokens(count_words(frame) + words) + thinking, ample + thinking
+        )
+
+    async def deliver(self, caller: Caller, prompt: str, side: Side, turn: Turn) -> Speech:
+        fewest, most = turn.words
+        request = Request(
+            messages=(user(prompt),),
+            max_tokens=ample_tokens(most, self.experiment.language),
+            max_words=most,
+            temperature=self.sampling.temperature,
+            top_p=self.sampling.top_p,
+            thinking=self.model.thinking,
+        )
+        request, reply = await _first_words_spoken(caller, request)
+        if not reply.text:
+            return Speech("", 0, "forfeit", reply.thinking)
+
+        text = end_in_window(reply.text, fewest, most, cut_off=reply.finish != "stop")
+        fit: Fit = "unaided" if text == reply.text else "trimmed"
+        thoughts = [reply.thinking]
+        for number in range(MAX_CONTINUATIONS):
+            if (words := count_words(text)) >= fewest:
+                break
+            go_on = user(self._go_on(side, (fewest + most) // 2 - words))
+            messages = (*request.messages, assistant(as_data(text)), go_on)
+            more = request.model_copy(update={"messages": messages, "max_words": most - words})
+            reply = await caller.ask(more, "continue", number)
+            longer = f"{text}\n\n{without_repeats(reply.text, text)}".strip()
+            text = end_in_window(longer, fewest, most, cut_off=reply.finish != "stop")
+            fit = "continued"
+            thoughts.append(reply.thinking)
+        words = count_words(text)
+        return Speech(
+            text, words, fit if words >= fewest else "short", "\n\n".join(thoughts).strip()
+        )
+
+    def _go_on(self, side: Side, words: int) -> str:
+        template, language = self.experiment.prompts["continue"], self.experiment.language
+        return render(template, side=_STANCES[side], words=words, language=language)
+
+
+async def _first_words_spoken(caller: Caller, request: Request) -> tuple[Request, Reply]:
+    """The first reply that has text, or the silence that forfeits, with the request behind it."""
+    silences = 0
+    for attempt in count():
+        reply = await caller.ask(request, attempt)
+        if reply.thinking and reply.finish == "length" and request.thinking is None:
+            # A served model that turns out to think gets the budget that a local one would have.
+            request = request.model_copy(update={"thinking": DEFAULT_THINKING_TOKENS})
+            continue
+        silences += not reply.text and reply.finish == "stop"
+        if reply.text or silences == SILENCES_TO_FORFEIT:
+            return request, reply
+        if caller.new_calls >= NEW_ATTEMPTS_PER_RUN:
+            break
+    if reply.finish == "filtered":
+        raise RejectedError("the server's content filter withheld the speech")
+    raise RejectedError(
+        "it ran out of tokens before it began to speak. Raise its `thinking` budget"
+    )
+
+
+def end_in_window(text: str, fewest: int, most: int, *, cut_off: bool) -> str:
+    """Ends a long or cut-off text at its last full sentence, or at `most` words if no sentence
+    ends inside the window."""
+    head = first_words(text, most)
+    if head == text and not cut_off:
+        return text
+    whole = "".join(split_sentences(head)[0])
+    runs_on = count_words(whole) < fewest <= count_words(head)
+    return head if runs_on or not whole else whole
+
+
+def without_repeats(addition: str, earlier: str) -> str:
+    """Asked to go on, small models often say the same sentences again."""
+    seen = set(map(_gist, _pieces(earlier)))
+    fresh = []
+    for piece in _pieces(addition):
+        if _gist(piece) not in seen:
+            seen.add(_gist(piece))
+            fresh.append(piece)
+    return "".join(fresh).strip()
+
+
+def _pieces(text: str) -> list[str]:
+    sentences, rest = split_sentences(text)
+    return [*sentences, rest]
+
+
+def _gist(sentence: str) -> str:
+    return re.sub(r"\W+", "", sentence).casefold()
