@@ -6,7 +6,8 @@ from importlib.resources import files
 from typing import NoReturn
 
 from jinja2 import StrictUndefined, Template
-from jinja2.sandbox import ImmutableSandboxedEnvironment, SecurityError
+from jinja2.exceptions import SecurityError
+from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 
 class _Sandbox(ImmutableSandboxedEnvironment):

@@ -89,7 +89,7 @@ class Session:
             return
         take = _taker(jobs) if isinstance(jobs, Sequence) else jobs.take
         failures: Counter[str] = Counter()
-        done = 0
+        done, last_tick = 0, 0.0
 
         async def worker() -> None:
             nonlocal done

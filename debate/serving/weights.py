@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from fnmatch import fnmatch
 from pathlib import Path
-from typing import TypedDict
+from typing import TypedDict, cast
 
 from debate.config import Model
 from debate.errors import DebateError
@@ -54,7 +54,7 @@ def describe_weights(model: Model, pins: Pins) -> Weights:
         # A finished run outlives its checkpoints. `bytes_to_fetch` refuses if this one is needed.
         if pinned is None:
             raise _no_folder(model)
-        return Weights(**pinned["weights"])  # type: ignore[typeddict-item]
+        return cast(Weights, pinned["weights"])
     stats = {path.name: path.stat() for path in folder.iterdir() if path.is_file()}
     files = _needed(model, {name: stat.st_size for name, stat in stats.items()})
     # Any write changes ctime, so weights are read again only when they may differ.
@@ -66,7 +66,7 @@ def describe_weights(model: Model, pins: Pins) -> Weights:
             )
         pinned = {"stamp": stamp, "weights": _describe(model, folder, digest(contents), files)}
         pins.set(key, pinned)
-    return Weights(**pinned["weights"])  # type: ignore[typeddict-item]
+    return cast(Weights, pinned["weights"])
 
 
 def bytes_to_fetch(model: Model, weights: Weights) -> int:

@@ -27,7 +27,7 @@ def pin_experiment(db: sqlite3.Connection, config: Config) -> tuple[Experiment, 
     prompts = {name: _pin_text(db, name, text) for name, text in (own | DEFAULT_PROMPTS).items()}
     rubric = experiment.judging.rubric or _pin_text(db, "rubric", DEFAULT_RUBRIC)
     filled = {
-        "prompts": {**prompts, **experiment.prompts},
+        "prompts": prompts | {str(name): text for name, text in experiment.prompts.items()},
         "judging": experiment.judging.model_copy(update={"rubric": rubric}),
         "motions": experiment.motions.model_copy(update={"revision": revision}),
     }

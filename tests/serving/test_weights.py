@@ -66,6 +66,7 @@ def test_gated_and_unknown_models_are_reported_together(hub, server, league):
         league.play(server.config([{"model": "org/gated"}, {"model": "org/typo"}]))
 
 
+@pytest.mark.filterwarnings("ignore:Not enough free disk")
 def test_too_little_disk_is_found_before_the_download(hub, server, league, monkeypatch):
     usage = shutil.disk_usage("/")._replace(free=3)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
