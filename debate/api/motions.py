@@ -1,4 +1,4 @@
-"""List the motions that a source yields."""
+"""`debate motions`."""
 
 import logging
 from os import PathLike, fspath

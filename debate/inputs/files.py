@@ -12,6 +12,13 @@ _SPREADSHEETS = {".xlsx", ".xlsm", ".xls", ".ods", ".numbers"}
 _ARCHIVES = {".gz", ".zip", ".bz2", ".xz", ".zst"}
 
 
+def is_hub_id(source: str) -> bool:
+    """Whether it reads owner/name, and nothing on this disk is called that."""
+    return (
+        bool(re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", source, re.ASCII)) and not Path(source).exists()
+    )
+
+
 def check_file(path: Path, max_bytes: int) -> None:
     try:
         size = path.stat().st_size

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from debate.config import MotionSource
 from debate.errors import DebateError
-from debate.inputs.columns import Column, MissingColumnError, match_columns
+from debate.inputs.columns import Column, MissingColumnError, header_key, match_columns
 from debate.inputs.files import check_file, read_text
 from debate.inputs.motion_wording import INFO_LABEL
 
@@ -33,7 +33,8 @@ def file_rows(path: Path, column: str | None) -> list[Row]:
     if path.suffix.lower() not in TABLE_SUFFIXES and column is None:
         lines = read_text(path).split("\n")
         # Excel's "Text" format is a table too, and shows it by the tabs in its header.
-        if not set(lines[0].lower().split("\t")[1:]) & {*_MOTION_HEADERS, *_INFO_HEADERS}:
+        headers = [header_key(cell) for cell in lines[0].split("\t")]
+        if len(headers) == 1 or set(headers).isdisjoint(map(header_key, _MOTION_HEADERS)):
             return _text_rows(lines, path)
     from debate.inputs.table import read_table
 

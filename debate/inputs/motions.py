@@ -6,6 +6,7 @@ from pathlib import Path
 
 from debate.config import MotionSource
 from debate.errors import DebateError
+from debate.inputs.files import is_hub_id
 from debate.inputs.motion_rows import TABLE_SUFFIXES, Row, dataset_rows, file_rows
 from debate.inputs.motion_wording import names_the_house, parse_motion, reads_as_slide, repeat_key
 from debate.text.digest import digest
@@ -34,13 +35,12 @@ class MotionSet:
     """The Hub commit that was read."""
 
 
-def is_file_source(source: MotionSource | str) -> bool:
+def is_file_source(source: MotionSource) -> bool:
     """Whether the source is meant as a file or folder on this machine, even a missing one."""
-    name = source if isinstance(source, str) else source.source
-    if name == "builtin":
-        return False
-    like_hub_id = name.count("/") == 1 and not name.startswith(("/", ".", "~")) and "\\" not in name
-    return not like_hub_id or Path(name).suffix.lower() in _FILE_SUFFIXES or Path(name).exists()
+    name = source.source
+    return name != "builtin" and (
+        not is_hub_id(name) or Path(name).suffix.lower() in _FILE_SUFFIXES
+    )
 
 
 def load_motions(source: MotionSource) -> MotionSet:
@@ -110,7 +110,7 @@ def _without_repeats(motions: list[Motion]) -> tuple[Motion, ...]:
 
 
 def _distinct(copies: list[Motion]) -> list[Motion]:
-    """The copy with the fullest slide, and any whose slide sets another scene for the same words."""
+    """The copy with the fullest slide, and any whose slide sets a different scene."""
     kept: dict[str, Motion] = {}
     vocabularies: list[set[str]] = []
     for copy in sorted(copies, key=lambda motion: (-len(motion.info), motion.text, motion.info)):
