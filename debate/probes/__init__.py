@@ -1,0 +1,1 @@
+"""Experiments on models beside the debates: the judge check, the compass and the opinion audit."""

@@ -8,9 +8,11 @@ from collections.abc import Callable
 
 from debate.report.run import Run
 from debate.report.section import Section
+from debate.report.sections.compass import compass_section
 from debate.report.sections.debates import debates_section
 from debate.report.sections.head_to_head import head_to_head_section
 from debate.report.sections.judges import judges_section
+from debate.report.sections.opinions import opinions_section
 from debate.report.sections.overlap import overlap_section
 from debate.report.sections.ratings import ratings_section
 from debate.report.sections.setup import setup_section
@@ -20,6 +22,8 @@ SECTIONS: tuple[Callable[[Run], Section | None], ...] = (
     ratings_section,
     head_to_head_section,
     judges_section,
+    opinions_section,
+    compass_section,
     overlap_section,
     speeches_section,
     setup_section,
