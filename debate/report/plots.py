@@ -107,7 +107,7 @@ def label_rows(axes: Axes, names: Sequence[str]) -> None:
     axes.set_yticks([])
     beside = axes.get_yaxis_transform()
     for row, name in enumerate(names):
-        axes.text(-0.015, row, name, transform=beside, ha="right", va="center")
+        axes.text(-0.025, row, name, transform=beside, ha="right", va="center")
 
 
 def draw_chart(chart: Chart) -> Figure:

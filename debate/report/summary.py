@@ -9,9 +9,9 @@ from debate.report.run import Run
 
 # Side and position are missing on purpose: the method cancels both.
 _WORRIES = {
-    "signal": "Nothing shows that the speeches moved {}: the verdicts could be chance or habit.",
-    "length": "The length of a speech sways {}, so compare the ratings at equal length.",
-    "self": "Its own model or family gets different treatment from {}.",
+    "signal": "Verdicts from {} could be chance or habit: no effect of the speeches shows.",
+    "length": "Verdicts from {} depend on length, so compare the ratings at equal length.",
+    "self": "Verdicts from {} treat the judge's own model or family differently from the rest.",
 }
 
 
@@ -49,4 +49,4 @@ def _cautions(run: Run) -> Iterator[str]:
     flagged = run.audit.conclusions.filter("flagged")
     for topic, worry in _WORRIES.items():
         if judges := flagged.filter(topic=topic)["judge"].unique(maintain_order=True).to_list():
-            yield worry.format(f"the judge{'s' * (len(judges) > 1)} {listed(judges)}")
+            yield worry.format(listed(judges))

@@ -19,8 +19,8 @@ MAX_WORDS = 50_000_000
 _LETTERS_PER_WORD = 6
 _COMPRESSION = 4
 _THREADS = 4
-# Never `error`, which may name a server or a path.
-_VERDICT = pl.col("judge", "score", "^(pro|con)_first_(winner|log_odds|reasons)$")
+_CHUNKS_AT_ONCE = 32
+_VERDICT = pl.struct("judge", "score", "^(pro|con)_first_(winner|log_odds|reasons)$")
 
 
 def held_debates(run: Run) -> pl.DataFrame:
@@ -56,8 +56,10 @@ def packs(run: Run) -> Iterator[tuple[str, str]]:
             yield f"speeches-{chunks}", pack
             chunks += 1
 
-    details = _details(run, debates, turns.join(pl.concat(places), on="speech"))
-    for chunk, pack in enumerate(_chunks(details)):
+    turns = turns.join(pl.concat(places), on="speech")
+    parts = debates.select("debate").iter_slices(CHUNK_ROWS * _CHUNKS_AT_ONCE)
+    details = (pack for part in parts for pack in _chunks(_details(run, part, turns)))
+    for chunk, pack in enumerate(details):
         yield f"debates-{chunk}", pack
 
 
@@ -90,15 +92,16 @@ def _index(run: Run, debates: pl.DataFrame) -> dict[str, object]:
 
 
 def _details(run: Run, debates: pl.DataFrame, turns: pl.DataFrame) -> pl.DataFrame:
-    spoken = turns.group_by("debate").agg(turns=pl.struct("turn", "side", "place"))
-    judged = run.judgements.with_columns(_place(["judge"], run.judges))
-    verdicts = judged.group_by("debate").agg(verdicts=pl.struct(_VERDICT))
-    return (
-        debates.select("debate")
-        .join(spoken, on="debate", how="left", maintain_order="left")
-        .join(verdicts, on="debate", how="left", maintain_order="left")
-        .drop("debate")
-    )
+    spoken = turns.join(debates, on="debate", how="semi")
+    judged = run.judgements.join(debates, on="debate", how="semi")
+    for table in (
+        spoken.group_by("debate").agg(turns=pl.struct("turn", "side", "place")),
+        judged.with_columns(_place(["judge"], run.judges))
+        .group_by("debate")
+        .agg(verdicts=_VERDICT),
+    ):
+        debates = debates.join(table, on="debate", how="left", maintain_order="left")
+    return debates.drop("debate")
 
 
 def _place(columns: Sequence[str], names: Sequence[str]) -> pl.Expr:

@@ -165,7 +165,7 @@ def test_filters(visit, league):
     lists(verdicts.filter((score.max() > 0.55).over("debate"), score < 0.45))
     page.select_option("[name=show]", label="Forfeits")
     lists(debates.drop_nulls("forfeit"))
-    page.select_option("[name=show]", label="Unscored")
+    page.select_option("[name=show]", label="No score yet")
     lists(verdicts.filter(score.is_null()))
     page.select_option("[name=judge]", label="judge-1")
     page.select_option("[name=show]", label="Orders disagree")

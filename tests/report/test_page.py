@@ -37,7 +37,7 @@ def test_a_full_report_shows_the_standings_and_the_audit(tmp_path, cli):
     assert cli("report", folder) == (0, f"{folder / 'report.html'}\n", "")
     report, text = folder / "report.html", words(folder / "report.html")
     assert "<h1>model-00 is clearly first.</h1>" in report.read_text()
-    assert "The length of a speech sways the judge judge-1" in text
+    assert "Verdicts from judge-1 depend on length" in text
     assert (
         " ".join(sections(report)) == "ratings head-to-head judges overlap speeches setup debates"
     )
@@ -71,13 +71,13 @@ def test_hostile_names_stay_text_in_plots_and_nothing_private_gets_out(tmp_path)
     [
         ({"pending": 1}, "There are no results yet.", "ratings"),
         ({"unscored": 1}, "There are no results yet.", "ratings"),
-        ({"forfeits": 1}, "debates ended so", "overlap"),
+        ({"forfeits": 1}, "debates ended in a forfeit", "overlap"),
         ({"pending": 0.7, "motions": 6}, "This run is unfinished", None),
         ({"models": 2, "motions": 1}, "A demonstration, not a ranking.", None),
         ({"judges": [Judge(own=0)]}, "there is no other judge to compare with", None),
         (
             {"judges": [Judge(sharpness=0, position=30, logprobs=False)]},
-            "Nothing shows that the speeches moved the judge judge-0",
+            "Verdicts from judge-0 could be chance",
             None,
         ),
     ],

@@ -72,7 +72,7 @@ function debateRow(index, row, judge) {
     "",
     prose("motion", index.motions[index.motion[row]].text),
     element("span", "speakers", sideName(index, row, "pro"), sideName(index, row, "con")),
-    outcomeTag(winner, forfeit ? `Forfeit by ${forfeit}` : "Unscored"),
+    outcomeTag(winner, forfeit ? `Forfeit by ${forfeit}` : "No score yet"),
   );
   const debate = element("details", "debate", summary);
   const open = async () => debate.append(await transcript(index, row));

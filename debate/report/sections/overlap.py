@@ -63,7 +63,7 @@ def _by_result(run: Run, speeches: pl.DataFrame, measure: str) -> Chart:
         for model in table["model"]
     }
     series = ("Winning speeches", "Losing speeches")
-    return Chart(f"{measure.title()} with the motion", rows, series, limits=(0, 1), show=percent)
+    return Chart(f"Keyword {measure}", rows, series, limits=(0, 1), show=percent)
 
 
 def _against_winning(speeches: pl.DataFrame) -> Chart:
@@ -93,8 +93,8 @@ def _scatter(speeches: pl.DataFrame, models: Sequence[Mapping[str, Any]]) -> Fig
         own = own.sample(min(len(own), _POINTS), seed=0)
         axes.plot(own["words"], own["overlap"], "o", color=BLUE, alpha=0.45, ms=4, mew=0)
         axes.set_title(name, loc="left", y=1, pad=16)
-        correlation = f"r = {decimal(model['pearson'])}, n = {model['n']:,}"
-        axes.text(0, 1.03, correlation, transform=axes.transAxes, color=SOFT, size=8)
+        r = "" if model["pearson"] is None else f", r = {decimal(model['pearson'])}"
+        axes.text(0, 1.03, f"n = {model['n']:,}{r}", transform=axes.transAxes, color=SOFT, size=8)
         axes.set(xlim=(fewest - margin, most + margin), ylim=(-0.05, 1.05))
         axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], integer=True))
         axes.set_yticks([0, 0.5, 1], ["0%", "50%", "100%"] if place % columns == 0 else [""] * 3)
