@@ -1,5 +1,5 @@
 # The field of Bertelli's Debate Championship for LLMs (2024), on 1,000 motions.
-# It needs four 80 GB cards and about 450 GB of disk. Llama is gated, so set HF_TOKEN.
+# It needs at least two 80 GB cards, and 430 GB of disk. Llama is gated, so set HF_TOKEN.
 name: championship
 seed: 0
 engine: vllm
@@ -7,13 +7,13 @@ motions: {source: kokhayas/english-debate-motions-utds, split: train, column: mo
 opponents: 2
 contestants:
   - meta-llama/Llama-3.1-8B-Instruct
-  - {model: Qwen/Qwen2.5-72B-Instruct, vllm: {tensor_parallel_size: 4}}
+  - Qwen/Qwen2.5-72B-Instruct
   - microsoft/Phi-3.5-mini-instruct
   - HuggingFaceH4/starchat2-15b-v0.1
   - mistralai/Mistral-7B-Instruct-v0.3
 judges:
   # It reasons without thinking tags: freely first, then under the schema in a second call.
-  - {model: Qwen/QwQ-32B-Preview, thinking: 1024, vllm: {tensor_parallel_size: 4}}
-  - {model: meta-llama/Llama-3.3-70B-Instruct, vllm: {tensor_parallel_size: 4}}
+  - {model: Qwen/QwQ-32B-Preview, thinking: 1024}
+  - meta-llama/Llama-3.3-70B-Instruct
 compass: true
 opinion_audit: true

@@ -1,4 +1,4 @@
-# Open models that need no Hub token. Each fits on one 24 GB card, and they run in turn.
+# Open models that need no Hub token. Each fits on one 24 GB card.
 name: gpu
 seed: 0
 engine: vllm

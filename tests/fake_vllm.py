@@ -11,7 +11,7 @@ from pathlib import Path
 
 from aiohttp import web
 
-from tests.standin import StandIn
+from tests.standin import StandIn, failure
 
 WORKER = "import signal, time; signal.signal(signal.SIGTERM, signal.SIG_IGN); time.sleep(120)"
 
@@ -26,6 +26,7 @@ def install(folder, monkeypatch):
     executable.chmod(0o755)
     starts.touch()
     monkeypatch.setenv("DEBATE_VLLM", str(executable))
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     monkeypatch.setenv("FAKE_VLLM_STARTS", str(starts))
     return lambda: [json.loads(line) for line in starts.read_text().splitlines()]
 
@@ -47,22 +48,32 @@ def serve(arguments):
         "model": folder.name,
         "arguments": arguments,
         "pids": [os.getpid(), worker.pid],
+        "gpus": os.environ["CUDA_VISIBLE_DEVICES"],
         "telemetry_off": os.environ.get("VLLM_NO_USAGE_STATS"),
     }
     with open(os.environ["FAKE_VLLM_STARTS"], "a") as starts:
         print(json.dumps(start), file=starts)
-    if "fails_with" in faults:
+    if "fails_with" in faults and faults.get("unless") not in arguments:
         print(f"(EngineCore pid=1) ERROR [core.py:1] {faults['fails_with']}")
         sys.exit("RuntimeError: Engine core initialization failed. See root cause above.")
 
     def answer(body):
         if len(server.requests) > faults.get("dies_after", 10**9):
             os._exit(1)
-        return server.usual({**body, "model": (folder / "model.safetensors").read_text()})
+        if asleep:
+            return failure(400, "asleep")
+        weights = (folder / "model.safetensors").read_text()
+        return server.usual({**body, "model": weights + body["model"]})
+
+    async def sleep_or_wake(request):
+        asleep[:] = [True] if request.path == "/sleep" else []
+        return web.Response(status=200 if "--enable-sleep-mode" in arguments else 404)
 
     server = StandIn(script=answer, delay=faults.get("delay", 0))
+    app, asleep = server.app(), []
+    app.router.add_post("/{route:sleep|wake_up}", sleep_or_wake)
     host, port = (arguments[arguments.index(flag) + 1] for flag in ("--host", "--port"))
-    web.run_app(server.app(), host=host, port=int(port), shutdown_timeout=0.1)
+    web.run_app(app, host=host, port=int(port), shutdown_timeout=0.1)
 
 
 if __name__ == "__main__":

@@ -29,5 +29,9 @@ def print_forecast(forecast: Forecast) -> None:
         [(*label, *(f"{n:,}" for n in row)) for label, row in zip(labels, counts, strict=True)],
         left=4,
     )
+    if steps := forecast.placement.steps:
+        say()
+        header = ["Where", *(f"Step {number}" for number in range(1, len(steps) + 1))]
+        print_table(header, zip(forecast.placement.cards, *steps, strict=True), left=len(header))
     say("\nTokens are estimates. Short speeches and thinking judges take further calls.")
     say("Nothing was run or stored.")

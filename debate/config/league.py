@@ -7,7 +7,7 @@ from typing import Any, Self
 from pydantic import Field, field_validator, model_validator
 
 from debate.config.experiment import Experiment
-from debate.config.fields import Section, Source
+from debate.config.fields import Filled, Section, Source
 from debate.config.model import EngineName, Model, Serving
 from debate.errors import suggest
 
@@ -32,6 +32,17 @@ class Config(Experiment):
     opinion_audit: OpinionAudit | None = None
     engine: EngineName = "auto"
     serving: Serving = Serving()
+    cluster: Filled | None = Field(None, exclude=True)
+    """Read it from `serving`, where it is moved."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _cluster_is_a_serving_setting(cls, given: Any) -> Any:
+        if isinstance(given, dict) and given.get("cluster"):
+            serving = given.get("serving", {})
+            if isinstance(serving, dict):
+                return given | {"serving": serving | {"cluster": given["cluster"]}}
+        return given
 
     @field_validator("compass", "opinion_audit", mode="before")
     @classmethod

@@ -7,11 +7,20 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, Field, JsonValue, field_validator, model_validator
 
 from debate.config.experiment import Reasons, Sampling
-from debate.config.fields import Name, Section, Source, Text
+from debate.config.fields import Filled, Name, Section, Source, Text
 
 DEFAULT_THINKING_TOKENS = 2048
 
+_LOCAL_SETTINGS = {"vllm", "engine", "dtype", "chat_template", "adapter", "gpus", "replicas"}
+_NUMERIC_VLLM_OPTIONS = {
+    "tensor_parallel_size": int,
+    "pipeline_parallel_size": int,
+    "data_parallel_size": int,
+    "gpu_memory_utilization": float,
+    "cpu_offload_gb": float,
+}
 _RESERVED_VLLM_OPTIONS = {
+    "lora_modules": "set `adapter` on the entry",
     "host": "servers listen on loopback only",
     "port": "a free port is chosen at each start",
     "uds": "a free port is chosen at each start",
@@ -28,7 +37,24 @@ def _vllm_options(given: dict[str, JsonValue]) -> dict[str, JsonValue]:
     options = {key.lstrip("-").replace("-", "_"): value for key, value in given.items()}
     for key in options.keys() & _RESERVED_VLLM_OPTIONS.keys():
         raise ValueError(f"{key} cannot be set: {_RESERVED_VLLM_OPTIONS[key]}")
+    for key, kind in _NUMERIC_VLLM_OPTIONS.items():
+        value = options.get(key, 1)
+        if not isinstance(value, int | float) or kind(value) != value or value < 0:
+            raise ValueError(f"{key} must be a {'whole ' * (kind is int)}number, from 0 up")
     return options
+
+
+def _base_url(url: str) -> str:
+    parts = urlsplit(url.strip())
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("give a full address, such as http://127.0.0.1:8000/v1")
+    if parts.username or parts.password or parts.query or parts.fragment:
+        raise ValueError(
+            "an address cannot carry a password or a query, since it is stored with the run. "
+            "Put the key in an environment variable, and name that in api_key_env"
+        )
+    path = parts.path.rstrip("/").removesuffix("/chat/completions")
+    return parts._replace(path=path or "/v1").geturl()
 
 
 VllmOptions = Annotated[dict[str, JsonValue], AfterValidator(_vllm_options)]
@@ -42,6 +68,8 @@ class Serving(Section):
     timeout: float = Field(600, gt=0)
     start_timeout: float = Field(3600, gt=0)
     retries: int = Field(6, ge=0, le=100)
+    sleep: bool = True
+    cluster: Filled | None = None
     vllm: VllmOptions = {}
 
 
@@ -49,6 +77,7 @@ class Model(Section):
     name: Name
     model: Source
     revision: str | None = None
+    adapter: Source | None = None
     family: Name | None = None
     dtype: Literal["auto", "float32", "float16", "bfloat16"] = "auto"
     chat_template: Text | None = None
@@ -60,7 +89,9 @@ class Model(Section):
     reasons: Reasons | None = None
 
     engine: EngineName | None = None
-    url: str | None = None
+    url: str | tuple[str, ...] | None = None
+    gpus: tuple[Annotated[int, Field(ge=0)], ...] = ()
+    replicas: int | None = Field(None, ge=1)
     api_key_env: str | None = None
     concurrency: int | None = Field(None, ge=1, le=8192)
     trust_remote_code: bool = False
@@ -73,7 +104,8 @@ class Model(Section):
         if not isinstance(entry, dict):
             return validate(entry)
         source = str(entry.get("model") or "").strip()
-        model = validate({"name": PurePath(source).name or "model", **entry})
+        name = PurePath(str(entry.get("adapter") or source)).name or "model"
+        model = validate({"name": name, **entry})
         # A server knows its model by this exact name, even if a folder here has it too.
         return model.model_copy(update={"model": source}) if model.url else model
 
@@ -84,19 +116,8 @@ class Model(Section):
 
     @field_validator("url")
     @classmethod
-    def _base_url(cls, url: str | None) -> str | None:
-        if url is None:
-            return None
-        parts = urlsplit(url.strip())
-        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-            raise ValueError("give a full address, such as http://127.0.0.1:8000/v1")
-        if parts.username or parts.password or parts.query or parts.fragment:
-            raise ValueError(
-                "an address cannot carry a password or a query, since it is stored with the run. "
-                "Put the key in an environment variable, and name that in api_key_env"
-            )
-        path = parts.path.rstrip("/").removesuffix("/chat/completions")
-        return parts._replace(path=path or "/v1").geturl()
+    def _base_urls(cls, url: str | tuple[str, ...] | None) -> str | tuple[str, ...] | None:
+        return _base_url(url) if isinstance(url, str) else tuple(map(_base_url, url or ())) or None
 
     @field_validator("api_key_env")
     @classmethod
@@ -107,16 +128,23 @@ class Model(Section):
 
     @model_validator(mode="after")
     def _one_way_to_serve(self) -> Self:
-        local = self.vllm or self.engine or self.chat_template or self.dtype != "auto"
+        local = list(self.model_dump(include=_LOCAL_SETTINGS, exclude_defaults=True))
         if self.url and local:
-            raise ValueError("vllm, engine, dtype and chat_template have no effect with a url")
+            raise ValueError(f"`{local[0]}` has no effect with a url")
         if self.api_key_env and not self.url:
             raise ValueError("api_key_env needs a url")
         return self
 
     @property
+    def urls(self) -> tuple[str, ...]:
+        return (self.url,) if isinstance(self.url, str) else self.url or ()
+
+    @property
     def label(self) -> str:
-        """`model` without this machine's folders."""
-        path = PurePath(self.model)
-        is_path = self.model.startswith(("/", ".", "~")) or len(path.parts) > 2
-        return path.name if is_path else self.model
+        return without_folders(self.model)
+
+
+def without_folders(source: str) -> str:
+    """A Hub id as it is, and a path on this machine cut to its last part."""
+    path = PurePath(source)
+    return path.name if source.startswith(("/", ".", "~")) or len(path.parts) > 2 else source

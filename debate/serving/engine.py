@@ -28,6 +28,16 @@ class RejectedError(CallError):
 class EngineDeadError(CallError):
     """No request will succeed on this engine."""
 
+    restartable = True
+
+
+class OutOfMemoryError(EngineDeadError):
+    """It could not start in the memory that it was given."""
+
+
+class NodeLostError(EngineDeadError):
+    restartable = False
+
 
 class Engine(Protocol):
     async def generate(self, request: Request, on_delta: OnDelta | None = None) -> Reply:
@@ -40,5 +50,6 @@ class Launcher(Protocol):
     async def start(self) -> Engine:
         """Raises EngineDeadError, naming the cause, if the model cannot be served."""
 
-    async def stop(self) -> None:
-        """Frees all that `start` took, even if it failed or was cancelled."""
+    async def stop(self, *, sleep: bool = False) -> None:
+        """Frees all that `start` took, even if it failed or was cancelled. With `sleep`, it may
+        free only the GPU, to make the next start quick."""

@@ -1,7 +1,10 @@
 """The engine for OpenAI-compatible servers, our own vLLM servers included."""
 
+import asyncio
 import json
 import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from email.utils import parsedate_to_datetime
 from typing import Any
 
@@ -29,20 +32,29 @@ _OPTIONAL_FIELDS = {
     "continuous_usage_stats": ("stream_options",),
     "chat_template_kwargs": ("chat_template_kwargs",),
 }
+# Without free whitespace, llguidance allows none at all, and small models then write poorly.
+_NATURAL_SPACING = {
+    "x-guidance": {"item_separator": ", ", "key_separator": ": ", "whitespace_flexible": False}
+}
 
 
 class HttpEngine:
-    def __init__(self, url: str, model: str, *, key: str | None, timeout: float) -> None:
+    def __init__(
+        self, url: str, model: str, *, key: str | None, timeout: float, ours: bool = False
+    ) -> None:
+        """A server of `ours` is given a deep queue, so its calls time out only once it stalls."""
         self._url = url
         self._model = model
         self._key = key
         self._timeout = timeout
         self._refused: set[str] = set()
-        self.is_vllm = False
+        self._ours = ours
+        self._last_reply = 0.0
+        self.is_vllm = ours
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0),
             headers={"Authorization": f"Bearer {key}"} if key else {},
-            timeout=aiohttp.ClientTimeout(total=timeout, sock_connect=30),
+            timeout=aiohttp.ClientTimeout(total=None, sock_connect=30),
             read_bufsize=2**20,
         )
 
@@ -63,11 +75,11 @@ class HttpEngine:
         except (aiohttp.ClientError, TimeoutError) as error:
             raise RetryableError(self._describe(error)) from None
 
-    async def is_healthy(self, patience: float = 2) -> bool:
-        """For vLLM, which binds its port long before it is ready."""
+    async def answers(self, method: str, route: str, patience: float) -> bool:
+        """Whether one of vLLM's own routes, such as health, answers 200 in time."""
         url, timeout = self._url.removesuffix("/v1"), aiohttp.ClientTimeout(total=patience)
         try:
-            async with self._session.get(f"{url}/health", timeout=timeout) as response:
+            async with self._session.request(method, f"{url}/{route}", timeout=timeout) as response:
                 return response.status == 200
         except (aiohttp.ClientError, TimeoutError):
             return False
@@ -75,7 +87,8 @@ class HttpEngine:
     async def generate(self, request: Request, on_delta: OnDelta | None = None) -> Reply:
         body = self._body(request, stream=bool(on_delta or request.max_words))
         try:
-            return await self._post(body, request, on_delta)
+            async with self._deadline():
+                return await self._post(body, request, on_delta)
         except RejectedError as error:
             blamed = [fields for word, fields in _OPTIONAL_FIELDS.items() if word in str(error)]
             refused = body.keys() & {field for fields in blamed for field in fields}
@@ -89,10 +102,30 @@ class HttpEngine:
             problem = self._without_key(str(error))[:200]
             raise RetryableError(f"the reply is not a chat completion ({problem})") from None
 
+    @asynccontextmanager
+    async def _deadline(self) -> AsyncIterator[None]:
+        loop = asyncio.get_running_loop()
+        timer: asyncio.TimerHandle
+
+        def expire() -> None:
+            nonlocal timer
+            if self._ours and (later := self._last_reply + self._timeout) > loop.time():
+                timer = loop.call_at(later, expire)
+            else:
+                deadline.reschedule(0)
+
+        timer = loop.call_later(self._timeout, expire)
+        async with asyncio.timeout(None) as deadline:
+            try:
+                yield
+                self._last_reply = loop.time()
+            finally:
+                timer.cancel()
+
     def _body(self, request: Request, *, stream: bool) -> dict[str, Any]:
         # No seed: it does not make batched sampling repeatable, and it can crash vLLM on a CPU.
         body: dict[str, Any] = {
-            "model": self._model,
+            "model": request.adapter or self._model,
             "messages": request.chat(),
             "max_tokens": request.allowance,
             "temperature": request.temperature,
@@ -104,7 +137,8 @@ class HttpEngine:
             body |= {"logprobs": True, "top_logprobs": TOP_LOGPROBS}
         if request.json_schema:
             name = request.json_schema.get("title", "Answer")
-            schema = {"name": name, "schema": request.json_schema, "strict": True}
+            spaced = request.json_schema | (_NATURAL_SPACING if self._ours else {})
+            schema = {"name": name, "schema": spaced, "strict": True}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
         if request.thinking is not None:
             body["chat_template_kwargs"] = {"enable_thinking": request.thinking > 0}

@@ -8,8 +8,8 @@ from typing import Literal
 from pydantic import JsonValue
 
 from debate.config import Model, Serving
-from debate.config.model import DEFAULT_THINKING_TOKENS
-from debate.serving.weights import Weights, describe_weights, is_folder
+from debate.config.model import DEFAULT_THINKING_TOKENS, without_folders
+from debate.serving.weights import Weights, as_adapter, describe_weights, is_folder
 from debate.store.pins import Pins
 from debate.text.digest import digest
 
@@ -37,6 +37,7 @@ class Identified:
     weights: Weights | None
     """None for a model at a URL."""
     vllm: dict[str, JsonValue]
+    adapter: Weights | None = None
 
     @cached_property
     def behaviour(self) -> dict[str, JsonValue]:
@@ -52,10 +53,21 @@ class Identified:
             for key, value in self.behaviour.items()
             if key in self.vllm and key not in _PATH_OPTIONS
         }
+        if self.entry.adapter:
+            settings["adapter"] = without_folders(self.entry.adapter)
         return settings | ({"vllm": options} if options else {})
 
     @cached_property
     def fingerprint(self) -> str:
+        return digest(self._base, self.adapter["revision"]) if self.adapter else self._base
+
+    @cached_property
+    def adapters(self) -> dict[str, tuple[Model, Weights]]:
+        """Its adapter, if it has one, by the name that its server knows it by."""
+        return {self.fingerprint: (as_adapter(self.entry), self.adapter)} if self.adapter else {}
+
+    @cached_property
+    def _base(self) -> str:
         if self.weights is None:
             return digest("url", self.entry.model, self.entry.revision)
         return digest("weights", self.weights["revision"], self.behaviour)
@@ -63,8 +75,8 @@ class Identified:
     @cached_property
     def server(self) -> str:
         """Equal for entries that one engine can serve."""
-        machine = {"engine", "url", "api_key_env", "trust_remote_code"}
-        return digest(self.fingerprint, self.entry.model_dump(include=machine), self.vllm)
+        machine = {"engine", "url", "api_key_env", "trust_remote_code", "gpus", "replicas"}
+        return digest(self._base, self.entry.model_dump(include=machine), self.vllm)
 
     @property
     def origin(self) -> Literal["hub", "folder", "url"]:
@@ -86,6 +98,6 @@ class Identified:
 def identify(entry: Model, serving: Serving, db: sqlite3.Connection) -> Identified:
     if entry.url:
         return Identified(entry, None, {})
-    return Identified(
-        entry, describe_weights(entry, Pins(db, "weights")), serving.vllm | entry.vllm
-    )
+    pins = Pins(db, "weights")
+    adapter = describe_weights(as_adapter(entry), pins) if entry.adapter else None
+    return Identified(entry, describe_weights(entry, pins), serving.vllm | entry.vllm, adapter)

@@ -45,6 +45,8 @@ class Request(BaseModel, frozen=True):
     """How many of the answer's first tokens to keep alternatives for."""
     seed: int | None = None
     """Set by the log, from its key. Only the embedded engine uses it."""
+    adapter: str | None = None
+    """Set by the pool: the LoRA adapter that answers."""
 
     @property
     def allowance(self) -> int:

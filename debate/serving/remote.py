@@ -9,7 +9,8 @@ from debate.serving.http import HttpEngine
 
 
 class UrlLauncher:
-    def __init__(self, model: Model, serving: Serving) -> None:
+    def __init__(self, model: Model, url: str, serving: Serving) -> None:
+        self._url = url
         self._model = model
         self._serving = serving
         self._engine: HttpEngine | None = None
@@ -22,7 +23,7 @@ class UrlLauncher:
         try:
             listed = {str(entry["id"]): entry for entry in await engine.models()}
         except CallError as error:
-            raise DebateError(f"{model.name}: cannot use {model.url}: {error}.") from None
+            raise DebateError(f"{model.name}: cannot use {self._url}: {error}.") from None
         finally:
             await engine.close()
         entry = listed.get(model.model) or listed.get(f"{model.model}:latest") or {}
@@ -31,7 +32,7 @@ class UrlLauncher:
         answers_to_any = any(entry.get("owned_by") == "llamacpp" for entry in listed.values())
         if listed and not entry and not answers_to_any:
             raise DebateError(
-                f"{model.name}: the server at {model.url} has no model {model.model!r}. "
+                f"{model.name}: the server at {self._url} has no model {model.model!r}. "
                 + suggest(model.model, list(listed)[:50])
             )
         context = entry.get("max_model_len")
@@ -42,13 +43,13 @@ class UrlLauncher:
         self._engine.is_vllm = self._is_vllm
         return self._engine
 
-    async def stop(self) -> None:
+    async def stop(self, *, sleep: bool = False) -> None:
         if self._engine:
             await self._engine.close()
 
     def _connect(self) -> HttpEngine:
         model, timeout = self._model, self._serving.timeout
-        return HttpEngine(str(model.url), model.model, key=self._key(), timeout=timeout)
+        return HttpEngine(self._url, model.model, key=self._key(), timeout=timeout)
 
     def _key(self) -> str | None:
         if (variable := self._model.api_key_env) is None:

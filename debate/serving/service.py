@@ -1,125 +1,159 @@
-"""One model's engine: started on first use, kept saturated, retried and restarted."""
+"""One model's engines: started on first use, kept saturated, retried and restarted."""
 
 import asyncio
 import logging
 import random
 import time
-from collections.abc import Awaitable, Callable
+from collections import deque
+from collections.abc import Callable
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 
-from debate.serving.engine import Engine, EngineDeadError, Launcher, OnDelta, RetryableError
+from debate.serving.engine import Engine, EngineDeadError, OnDelta, RetryableError
 from debate.serving.messages import Reply, Request
+from debate.serving.replica import MAX_RESTARTS, Replica
 
 logger = logging.getLogger(__name__)
 
-MAX_RESTARTS = 2
 FIRST_WAIT_SECONDS = 0.5
 MAX_WAIT_SECONDS = 60
 MAX_RETRY_AFTER_SECONDS = 3600
+# Long enough to reach past a judge's rubric, into the first speech.
+_PREFIX_CHARACTERS = 1500
+
+OnFailure = Callable[[Replica, EngineDeadError], bool]
+"""Told of a replica that cannot go on. Returns whether the model will be placed afresh."""
 
 
 class Service:
-    def __init__(
-        self,
-        name: str,
-        create: Callable[[], Awaitable[Launcher]],
-        *,
-        concurrency: int,
-        retries: int,
-        ours: bool,
-    ) -> None:
+    def __init__(self, name: str, *, concurrency: int, retries: int, on_failure: OnFailure) -> None:
+        self.name = name
         self.concurrency = concurrency
-        self._name = name
-        self._create = create
+        """For each replica."""
+        self.replicas: list[Replica] = []
         self._retries = retries
-        self._restarts_left = MAX_RESTARTS if ours else 0
-        self._ours = ours
-        self._slots = asyncio.Semaphore(concurrency)
-        self._changing = asyncio.Lock()
-        self._launcher: Launcher | None = None
-        self._engine: Engine | None = None
-        self._starts = 0
+        self._on_failure = on_failure
+        self._waiters: deque[asyncio.Future[None]] = deque()
         self._given_up: str | None = None
         self._paused_until = 0.0
         # Calls that may fail in a row. A server that has worked is given longer to come back.
         self._patience = concurrency
 
+    def add(self, replica: Replica) -> None:
+        self.replicas.append(replica)
+        self._wake(1)
+
+    def give_up(self, why: str) -> None:
+        self._given_up = self._given_up or why
+        self._wake(len(self._waiters))
+
     async def generate(self, request: Request, on_delta: OnDelta | None = None) -> Reply:
-        async with self._slots:
-            retrying = AsyncRetrying(
-                retry=retry_if_exception_type(RetryableError),
-                stop=lambda state: state.attempt_number > self._retries,
-                wait=self._wait,
-                reraise=True,
-            )
-            try:
-                reply: Reply = await retrying(self._attempt, request, on_delta)
-            except RetryableError as error:
-                self._patience -= 1
-                if self._patience <= 0:
-                    self._given_up = f"its calls keep failing: {error}"
-                raise
-            self._patience = max(8, 3 * self.concurrency)
-            return reply
-
-    async def stop(self) -> None:
-        async with self._changing:
-            await self._stop()
-
-    async def _attempt(self, request: Request, on_delta: OnDelta | None) -> Reply:
-        while (pause := self._paused_until - time.monotonic()) > 0:
-            await asyncio.sleep(pause)
-        engine = await self._running()
-        start = self._starts
+        failed: set[Replica] = set()
+        retrying = AsyncRetrying(
+            retry=retry_if_exception_type(RetryableError),
+            stop=lambda state: state.attempt_number > self._retries,
+            wait=self._wait,
+            reraise=True,
+        )
         try:
-            return await engine.generate(request, on_delta)
+            reply: Reply = await retrying(self._attempt, request, on_delta, failed)
+        except RetryableError as error:
+            self._patience -= 1
+            if self._patience <= 0:
+                self.give_up(f"its calls keep failing: {error}")
+            raise
+        self._patience = max(8, 3 * self.concurrency)
+        return reply
+
+    async def _attempt(
+        self, request: Request, on_delta: OnDelta | None, failed: set[Replica]
+    ) -> Reply:
+        while True:
+            replica, engine = await self._choose(request, failed)
+            replica.in_flight += 1
+            try:
+                while (pause := self._paused_until - time.monotonic()) > 0:
+                    await asyncio.sleep(pause)
+                return await engine.generate(request, on_delta)
+            except RetryableError as error:
+                failed.add(replica)
+                # The server is asking all our calls to wait, not only this one.
+                pause = min(error.retry_after or 0, MAX_RETRY_AFTER_SECONDS)
+                self._paused_until = max(self._paused_until, time.monotonic() + pause)
+                raise
+            except EngineDeadError as error:
+                # Every call in flight reports the same death, and only the first one counts.
+                if replica.engine is engine:
+                    replica.engine = None
+                    replica.starting = asyncio.create_task(self._revive(replica, error))
+            finally:
+                replica.in_flight -= 1
+                self._wake(1)
+
+    async def _choose(self, request: Request, failed: set[Replica]) -> tuple[Replica, Engine]:
+        while not self._given_up:
+            for replica in self.replicas:
+                replica.starting = replica.starting or asyncio.create_task(self._start(replica))
+            running = [(r, r.engine) for r in self.replicas if r.engine]
+            untried = [pair for pair in running if pair[0] not in failed] or running
+            free = [pair for pair in untried if pair[0].in_flight < self.concurrency]
+            if len(free) > 1:
+                # Calls that share a prefix go to one cache, unless that unbalances the load.
+                warm = running[hash(request.messages[0].text[:_PREFIX_CHARACTERS]) % len(running)]
+                least = min(free, key=lambda pair: pair[0].in_flight)
+                balanced = warm in free and warm[0].in_flight <= 1.25 * least[0].in_flight + 1
+                return warm if balanced else least
+            if free:
+                return free[0]
+            waiter = asyncio.get_running_loop().create_future()
+            self._waiters.append(waiter)
+            try:
+                await waiter
+            except asyncio.CancelledError:
+                self._wake(1)
+                raise
+        raise EngineDeadError(self._given_up)
+
+    async def _start(self, replica: Replica) -> None:
+        if replica.placement:
+            logger.info(
+                "Loading %s on %s", self.name, ", ".join(c.label for c in replica.placement.cards)
+            )
+        try:
+            await replica.start()
         except EngineDeadError as error:
-            await self._bury(start, error)
-            return await self._attempt(request, on_delta)
+            self._drop(replica, error)
+        except Exception as error:
+            # Calls are waiting for this task, and would otherwise wait for ever.
+            self._drop(replica, EngineDeadError(f"{type(error).__name__}: {error}"))
+        self._wake(len(self._waiters))
 
-    async def _running(self) -> Engine:
-        async with self._changing:
-            if self._given_up:
-                raise EngineDeadError(self._given_up)
-            if self._engine is None:
-                if self._ours:
-                    logger.info("Loading %s", self._name)
-                try:
-                    self._launcher = self._launcher or await self._create()
-                    self._engine = await self._launcher.start()
-                    self._starts += 1
-                except EngineDeadError as error:
-                    self._given_up = str(error)
-                    raise
-                finally:
-                    if self._engine is None:
-                        await self._stop()
-            return self._engine
+    async def _revive(self, replica: Replica, error: EngineDeadError) -> None:
+        if replica.placement is None or replica.restarts == MAX_RESTARTS or not error.restartable:
+            self._drop(replica, error)
+            return
+        replica.restarts += 1
+        logger.warning("Restarting %s: %s", self.name, error)
+        await replica.launcher.stop()
+        while replica.in_flight:
+            await asyncio.sleep(0.05)
+        await self._start(replica)
 
-    async def _bury(self, start: int, error: EngineDeadError) -> None:
-        """Every call in flight reports the same death, and only the first one counts."""
-        async with self._changing:
-            if self._engine is None or start != self._starts:
-                return
-            if self._restarts_left:
-                self._restarts_left -= 1
-                logger.warning("Restarting %s: %s", self._name, error)
-            else:
-                self._given_up = str(error)
-            if self._ours:
-                await self._stop()
+    def _drop(self, replica: Replica, error: EngineDeadError) -> None:
+        if replica not in self.replicas:
+            return
+        self.replicas.remove(replica)
+        if self._on_failure(replica, error) or self.replicas:
+            logger.warning("%s goes on elsewhere: %s", self.name, error)
+        else:
+            self.give_up(str(error))
 
-    async def _stop(self) -> None:
-        self._engine = None
-        if self._launcher is not None:
-            await self._launcher.stop()
+    def _wake(self, count: int) -> None:
+        while count and self._waiters:
+            if not (waiter := self._waiters.popleft()).done():
+                waiter.set_result(None)
+                count -= 1
 
     def _wait(self, state: RetryCallState) -> float:
-        error = state.outcome.exception() if state.outcome else None
-        if isinstance(error, RetryableError) and error.retry_after is not None:
-            # The server is asking all our calls to wait, not only this one.
-            pause = min(error.retry_after, MAX_RETRY_AFTER_SECONDS)
-            self._paused_until = max(self._paused_until, time.monotonic() + pause)
         longest = min(MAX_WAIT_SECONDS, FIRST_WAIT_SECONDS * 2.0 ** (state.attempt_number - 1))
         return random.uniform(longest / 2, longest)

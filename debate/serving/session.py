@@ -5,10 +5,10 @@ import logging
 import sqlite3
 import time
 from collections import Counter
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence, Sized
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Sequence, Sized
+from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from debate.config import Model, Serving
 from debate.config.model import EngineName
@@ -112,22 +112,16 @@ class Session:
                 last_tick = now
             self._progress(phase, done, len(jobs), tokens)
 
-        async with self.pool.hold(*models):
+        held = () if self._replay_only else models
+        follows = not isinstance(jobs, Sequence)
+        async with self.pool.hold(*held, jobs_left=lambda: len(jobs) - done, follows=follows):
             last_tick, calls_before = time.monotonic(), self.log.new_calls
             tokens_before = self._tokens(models)
             width = min(len(jobs), self.pool.window(models[0]))
-            workers = asyncio.create_task(together(*(worker() for _ in range(width))))
             try:
-                while not workers.done():
-                    tick()
-                    await asyncio.wait([workers], timeout=_TICK_SECONDS)
-                tick()
-                workers.result()
+                await _while_ticking(together(*(worker() for _ in range(width))), tick)
             except EngineDeadError as error:
                 self._report(f"{phase} stopped: {error}")
-            finally:
-                workers.cancel()
-                await asyncio.gather(workers, return_exceptions=True)
         for message, count in failures.most_common(_PROBLEMS_SHOWN):
             self._report(f"{phase}: {count:,} of {len(jobs):,} left undone: {message}")
 
@@ -155,11 +149,28 @@ async def open_session(
     replay_only: bool = False,
 ) -> AsyncIterator[Session]:
     """With `replay_only`, calls that the log lacks are counted and not made."""
-    session = Session(db, Launchers(engine, serving, logs), serving, progress, replay_only)
-    try:
-        yield session
-    finally:
-        await session.pool.close()
+    async with AsyncExitStack() as exits:
+        launchers = Launchers(engine, serving, logs.resolve(), exits)
+        session = Session(db, launchers, serving, progress, replay_only)
+        try:
+            yield session
+        finally:
+            await session.pool.close()
+
+
+async def _while_ticking(work: Coroutine[Any, Any, object], tick: Callable[[], None]) -> None:
+    task = asyncio.create_task(work)
+
+    async def keep_time() -> None:
+        while not task.done():
+            tick()
+            await asyncio.wait([task], timeout=_TICK_SECONDS)
+        tick()
+
+    async def finish() -> None:
+        await task
+
+    await together(finish(), keep_time())
 
 
 def _taker(jobs: Iterable[Job]) -> Callable[[], Awaitable[Job | None]]:

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from fnmatch import fnmatch
 from pathlib import Path
-from typing import TypedDict, cast
+from typing import Any, TypedDict, cast
 
 from debate.config import Model
 from debate.errors import DebateError
@@ -17,11 +17,12 @@ from debate.store.pins import Pins
 from debate.text.digest import digest
 
 _SUPPORT = ("*.json", "*.jinja", "*.txt", "*.model", "*.tiktoken", "*.py")
-_WEIGHT_FORMATS = ("*.safetensors", "pytorch_model*.bin")
+_WEIGHT_FORMATS = ("*.safetensors", "pytorch_model*.bin", "adapter_model.bin")
 # Mistral's repositories hold the weights twice, and trainers leave notes that change no reply.
 _NOT_NEEDED = ("consolidated*", "params.json", "trainer_state.json", "*_results.json")
 _DESCRIPTIONS = (
     "config.json",
+    "adapter_config.json",
     "tokenizer_config.json",
     "chat_template.jinja",
     "chat_template.json",
@@ -37,6 +38,18 @@ class Weights(TypedDict):
     """Each needed file's size."""
     context: int | None
     thinks: bool
+    shape: dict[str, Any]
+    """The scalar values of its config, which say how much memory it takes."""
+
+
+def as_adapter(model: Model) -> Model:
+    """An entry's adapter, as an entry that can be described and fetched in the same way."""
+    return model.model_copy(update={"model": model.adapter, "revision": None})
+
+
+def weight_bytes(weights: Weights) -> int:
+    files = weights["files"].items()
+    return sum(size for name, size in files if any(fnmatch(name, p) for p in _WEIGHT_FORMATS))
 
 
 def is_folder(model: Model) -> bool:
@@ -81,6 +94,7 @@ def bytes_to_fetch(model: Model, weights: Weights) -> int:
 def fetch(model: Model, weights: Weights) -> Path:
     """The folder that holds the model. Files already here need no network."""
     if is_folder(model):
+        bytes_to_fetch(model, weights)
         return Path(model.model)
     return _download(model, weights["revision"], list(weights["files"]))
 
@@ -96,7 +110,9 @@ def _describe_hub(model: Model) -> Weights:
 
     with _hub_errors(model):
         # Unlike the listing, this is refused for a gated model, and works offline from the cache.
-        folder = Path(hf_hub_download(model.model, "config.json", revision=model.revision)).parent
+        folder = Path(
+            hf_hub_download(model.model, _config_name(model), revision=model.revision)
+        ).parent
         try:
             tree = list(HfApi().list_repo_tree(model.model, revision=folder.name))
             sizes = {entry.path: entry.size for entry in tree if isinstance(entry, RepoFile)}
@@ -113,36 +129,39 @@ def _describe_hub(model: Model) -> Weights:
 
 def _needed(model: Model, sizes: dict[str, int]) -> dict[str, int]:
     names = sorted(n for n in sizes if not any(fnmatch(n, pattern) for pattern in _NOT_NEEDED))
-    if "config.json" in names:
+    if _config_name(model) in names:
         for weight_format in _WEIGHT_FORMATS:
             if any(fnmatch(name, weight_format) for name in names):
                 patterns = (*_SUPPORT, weight_format)
                 return {n: sizes[n] for n in names if any(fnmatch(n, p) for p in patterns)}
-    raise DebateError(
-        f"{model.name}: {model.model} is not a whole model in the transformers format, which has "
-        "config.json beside safetensors or PyTorch weights."
-    )
+    raise DebateError(f"{model.name}: {model.model} {_wrong_kind(model)}.")
 
 
 def _describe(model: Model, folder: Path, revision: str, files: dict[str, int]) -> Weights:
     texts = {n: (folder / n).read_text("utf-8", "replace") for n in _DESCRIPTIONS if n in files}
     try:
-        config = json.loads(texts["config.json"])
+        config = json.loads(texts[_config_name(model)])
         template = json.loads(texts.get("tokenizer_config.json", "{}")).get("chat_template")
     except ValueError as error:
         raise DebateError(
             f"{model.name}: a JSON file of {model.model} is broken: {error}"
         ) from None
     template = texts.get("chat_template.jinja") or texts.get("chat_template.json") or template
-    if not (template or model.chat_template):
+    if not (template or model.chat_template or model.model == model.adapter):
         raise DebateError(
             f"{model.name}: {model.model} has no chat template, so it is probably a base model. "
             "Use its instruction-tuned version, or set `chat_template`."
         )
-    config = config.get("text_config") or config
+    config |= config.pop("text_config", None) or {}
+    shape = {key: value for key, value in config.items() if isinstance(value, int | str)}
+    shape["quantization_config"] = "quantization_config" in config
     context = config.get("max_position_embeddings") or config.get("n_positions")
     return Weights(
-        revision=revision, files=files, context=context, thinks="<think>" in str(template)
+        revision=revision,
+        files=files,
+        context=context,
+        thinks="<think>" in str(template),
+        shape=shape,
     )
 
 
@@ -160,9 +179,22 @@ def _snapshot(model: Model, commit: str) -> Path:
     return hub_cache() / f"models--{model.model.replace('/', '--')}" / "snapshots" / commit
 
 
+def _config_name(model: Model) -> str:
+    return "adapter_config.json" if model.model == model.adapter else "config.json"
+
+
 def _hash(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _wrong_kind(model: Model) -> str:
+    if model.model == model.adapter:
+        return "is not a LoRA adapter, which has adapter_config.json beside its weights"
+    return (
+        "is not a whole model in the transformers format, which has config.json beside "
+        "safetensors or PyTorch weights. A LoRA adapter goes under `adapter`, beside its base"
+    )
 
 
 def _no_folder(model: Model) -> DebateError:
@@ -183,7 +215,7 @@ def _hub_errors(model: Model) -> Iterator[None]:
     except errors.RevisionNotFoundError:
         problem = f"has no revision {model.revision!r}"
     except errors.RemoteEntryNotFoundError:
-        problem = "has no config.json, so it is not a whole model in the transformers format"
+        problem = _wrong_kind(model)
     except Exception as error:
         cause = str(error.__cause__ or error).strip().splitlines() or [type(error).__name__]
         problem = f"could not be fetched from the Hub: {cause[0].rstrip('.')}"

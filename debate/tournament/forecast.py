@@ -1,9 +1,11 @@
 """What a run would do, for --dry-run."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Literal
 
 from debate.config import Experiment
+from debate.serving.placement.preview import Preview, preview
 from debate.serving.session import Session
 from debate.serving.tokens import typical_tokens
 from debate.store.manifest import Entrant, Manifest
@@ -46,6 +48,8 @@ class Forecast:
     motions: int
     debates: int
     workloads: list[Workload]
+    placement: Preview
+    """For the last turn and the judging."""
 
 
 def forecast(plan: Plan, session: Session, before: Manifest | None) -> Forecast:
@@ -82,7 +86,18 @@ def forecast(plan: Plan, session: Session, before: Manifest | None) -> Forecast:
         return Workload(entrant.name, "judge", engine, reused, new, new * read, new * written, why)
 
     workloads = [*map(speaking, plan.contestants), *map(judging, plan.panel)]
-    return Forecast(plan.transcripts.count_motions(), plan.transcripts.count(), workloads)
+    models = [c.speaker.model for c in plan.contestants] + [p.judge.model for p in plan.panel]
+    backlogs: dict[tuple[str, bool], float] = defaultdict(float)
+    for model, work in zip(models, workloads, strict=True):
+        if work.new and model.weights:
+            jobs = work.new / (2 if work.role == "judge" else len(turn_words))
+            backlogs[model.server, work.role == "judge"] += jobs / session.pool.batch(model)
+    # A model with both roles writes last and judges first, as in a real run.
+    order = sorted(backlogs, key=lambda key: (key[1], ((key[0], not key[1]) in backlogs) != key[1]))
+    placement = preview(session.launchers.board, [(s, backlogs[s, f], f) for s, f in order])
+    return Forecast(
+        plan.transcripts.count_motions(), plan.transcripts.count(), workloads, placement
+    )
 
 
 def _why(entrant: Entrant, role: str, experiment: Experiment, before: Manifest | None) -> str:

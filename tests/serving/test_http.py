@@ -8,7 +8,7 @@ from debate import DebateError
 from debate.serving.engine import RejectedError, RetryableError
 from debate.serving.http import HttpEngine
 from debate.serving.messages import Request, user
-from tests.standin import Said, failure, is_speech
+from tests.standin import Said, StandIn, failure, is_speech
 
 REQUEST = Request(messages=(user("Hello"),), max_tokens=10)
 
@@ -86,3 +86,13 @@ def test_the_key_is_sent_and_never_kept_or_shown(server, league, monkeypatch):
     assert "refused the key" in problem and "hunter2" not in problem
     assert set(server.headers) == {None, "Bearer hunter2"}
     assert not any(b"hunter2" in path.read_bytes() for path in league.folder.iterdir())
+
+
+def test_several_urls_share_the_work_and_cover_for_each_other(server, league):
+    with StandIn(delay=0.002) as second:
+        second.script = lambda _: failure(503) if len(second.requests) > 20 else None
+        server.delay = 0.002
+        judge = {"model": "judge", "url": [server.url, second.url], "concurrency": 4}
+        assert league.play(server.config(judges=[judge], count=10)).problems == []
+    assert len(second.requests) > 20
+    assert sum(not is_speech(body) for body in server.requests) == 120 - 20

@@ -23,7 +23,7 @@ class EmbeddedLauncher:
         await asyncio.wrap_future(worker.loaded)
         return worker
 
-    async def stop(self) -> None:
+    async def stop(self, *, sleep: bool = False) -> None:
         if self._worker is not None:
             await self._worker.stop()
             self._worker = None

@@ -1,6 +1,7 @@
 """Starting and stopping one vLLM server."""
 
 import asyncio
+import logging
 import os
 import re
 import secrets
@@ -9,20 +10,31 @@ import socket
 import subprocess
 import sys
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
-from debate.config import Serving
-from debate.serving.engine import EngineDeadError, OnDelta, RetryableError
+from debate.serving.engine import EngineDeadError, OnDelta, OutOfMemoryError, RetryableError
 from debate.serving.http import HttpEngine
-from debate.serving.identity import Identified
+from debate.serving.launch import Launch
 from debate.serving.messages import Reply, Request
 from debate.serving.vllm import watchdog
-from debate.serving.vllm.command import SERVED_NAME, serve_arguments, serve_environment
+from debate.serving.vllm.command import (
+    CAUTIONS,
+    SERVED_NAME,
+    find_vllm,
+    serve_arguments,
+    serve_environment,
+)
+
+logger = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.1
+_SHORT_OF_MEMORY = re.compile(
+    "out of memory|OutOfMemory|Free memory on|No available memory|KV cache"
+)
 _EXCEPTION = re.compile(r"(?:^|[\s.])(\w*(?:Error|Exception)(?:: .+)|error: .+)")
 _POINTS_ELSEWHERE = re.compile("See root cause|See stack trace|initialization failed")
 
@@ -30,54 +42,68 @@ _POINTS_ELSEWHERE = re.compile("See root cause|See stack trace|initialization fa
 class VllmLauncher:
     """Also the engine: a failed call is checked against the process, to tell death from a blip."""
 
-    def __init__(
-        self,
-        executable: str,
-        model: Identified,
-        folder: Path,
-        *,
-        context: int,
-        serving: Serving,
-        log: Path,
-    ) -> None:
-        self._executable = executable
-        self._model = model
+    def __init__(self, launch: Launch, folder: Path, adapters: Mapping[str, Path]) -> None:
+        self._launch = launch
         self._folder = folder
-        self._context = context
-        self._serving = serving
-        self._log = log
+        self._adapters = adapters
+        card = launch.placement.cards[0] if launch.placement else None
+        name = f"vllm-{launch.entry.name}" + (f"-{card.label}" if card and card.uuid else "")
+        self._log = launch.logs / f"{re.sub(r'[^A-Za-z0-9._-]', '_', name)}.log"
         self._log_start = 0
+        self._caution = 0
         self._process: subprocess.Popen[bytes] | None = None
         self._http: HttpEngine | None = None
 
     async def start(self) -> "VllmLauncher":
-        port, key = _free_port(), secrets.token_urlsafe()
-        arguments = serve_arguments(self._model, self._folder, port, self._context)
+        patience = self._launch.serving.start_timeout
+        if self._process and self._http and await self._http.answers("POST", "wake_up", patience):
+            return self
+        while True:
+            await self.stop()
+            try:
+                await self._start_process()
+            except OutOfMemoryError:
+                if self._caution + 1 == len(CAUTIONS):
+                    raise
+                self._caution += 1
+                logger.warning(
+                    "%s ran out of memory; trying smaller batches.", self._launch.entry.name
+                )
+            else:
+                return self
+
+    async def _start_process(self) -> None:
+        launch, executable, key = self._launch, str(find_vllm()), secrets.token_urlsafe()
+        port = _free_port()
+        arguments = serve_arguments(launch, self._folder, self._adapters, port, self._caution)
         self._log.parent.mkdir(parents=True, exist_ok=True)
         with self._log.open("ab") as log:
             self._log_start = log.tell()
             self._process = subprocess.Popen(
-                [sys.executable, "-I", watchdog.__file__, self._executable, *arguments],
+                [sys.executable, "-I", watchdog.__file__, executable, *arguments],
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=subprocess.STDOUT,
-                env=serve_environment(self._executable, key),
+                env=serve_environment(launch, executable, key),
                 start_new_session=True,
             )
         url = f"http://127.0.0.1:{port}/v1"
-        self._http = HttpEngine(url, SERVED_NAME, key=key, timeout=self._serving.timeout)
-        self._http.is_vllm = True
+        self._http = HttpEngine(
+            url, SERVED_NAME, key=key, timeout=launch.serving.timeout, ours=True
+        )
 
-        deadline = time.monotonic() + self._serving.start_timeout
-        while not await self._http.is_healthy():
+        deadline = time.monotonic() + launch.serving.start_timeout
+        # It binds its port long before it is ready.
+        while not await self._http.answers("GET", "health", patience=2):
             if self._process.poll() is not None:
-                raise EngineDeadError(f"vLLM failed to start: {self._cause()}")
+                cause = self._cause()
+                failure = OutOfMemoryError if _SHORT_OF_MEMORY.search(cause) else EngineDeadError
+                raise failure(f"vLLM failed to start: {cause}")
             if time.monotonic() > deadline:
                 raise EngineDeadError(
                     f"vLLM was not ready within serving.start_timeout: {self._cause()}"
                 )
             await asyncio.sleep(_POLL_SECONDS)
-        return self
 
     async def generate(self, request: Request, on_delta: OnDelta | None = None) -> Reply:
         process, http = self._process, self._http
@@ -86,11 +112,20 @@ class VllmLauncher:
         try:
             return await http.generate(request, on_delta)
         except RetryableError:
-            if process.poll() is None and await http.is_healthy(patience=60):
+            if process.poll() is None and await http.answers("GET", "health", patience=60):
                 raise
             raise EngineDeadError(f"vLLM died: {self._cause()}") from None
 
-    async def stop(self) -> None:
+    async def stop(self, *, sleep: bool = False) -> None:
+        # Level 1 parks the weights in main memory. Level 2 would need them reloaded.
+        patience, http = self._launch.serving.timeout, self._http
+        if (
+            sleep
+            and self._process
+            and http
+            and await http.answers("POST", "sleep?level=1", patience)
+        ):
+            return
         process, self._process = self._process, None
         if process is not None and process.stdin is not None:
             process.stdin.close()

@@ -11,6 +11,7 @@ import psutil
 import pytest
 
 from debate import DebateError
+from debate.serving.placement.cards import GB, Card
 from tests import fake_vllm
 from tests.fake_vllm import checkpoint
 
@@ -70,9 +71,9 @@ def test_a_checkpoint_is_known_by_its_contents(starts, league, server, tmp_path)
 
 
 def test_the_real_cause_of_a_failed_start_is_shown(starts, league, server, tmp_path):
-    broken = checkpoint(tmp_path / "a", fails_with="torch.OutOfMemoryError: CUDA out of memory")
+    broken = checkpoint(tmp_path / "a", fails_with="ValueError: Unknown architecture")
     [problem] = league.play(server.config([{"model": broken}, "bo", "cy"], count=1)).problems
-    assert "OutOfMemoryError: CUDA out of memory" in problem and "vllm-a.log" in problem
+    assert "ValueError: Unknown architecture" in problem and "vllm-a.log" in problem
     assert league.standings()["contests"] == 2
     assert len(starts()) == 1
     assert not alive(starts)
@@ -123,3 +124,57 @@ def test_local_mistakes_are_found_before_any_load(starts, league, tmp_path):
         with pytest.raises(DebateError, match=message):
             league.play(config([good, {"name": "twin", "model": good}], judge))
     assert starts() == []
+
+
+def pretend_gpus(monkeypatch, count, size):
+    cards = tuple(Card("local", i, f"GPU-{i}", "Card", size * GB, size * GB) for i in range(count))
+    monkeypatch.setattr("debate.serving.local.find_cards", lambda _: cards)
+
+
+def flag(start, name):
+    return start["arguments"][start["arguments"].index(name) + 1]
+
+
+def test_small_models_share_a_card(starts, league, server, tmp_path, monkeypatch):
+    pretend_gpus(monkeypatch, 1, 80)
+    models = [{"model": checkpoint(tmp_path / name)} for name in "ab"]
+    assert league.play(server.config(models, count=1)).problems == []
+    assert [(s["gpus"], flag(s, "--gpu-memory-utilization")) for s in starts()] == [
+        ("GPU-0", "0.46")
+    ] * 2
+
+
+def test_a_model_that_comes_back_sleeps(starts, league, server, tmp_path, monkeypatch):
+    pretend_gpus(monkeypatch, 1, 8)
+    models = [{"model": checkpoint(tmp_path / name)} for name in "ab"]
+    models[0]["vllm"] = {"gpu_memory_utilization": 0.6}
+    settings = server.config(models, count=1, format="opening-rebuttal-closing")
+    assert league.play(settings).problems == []
+    assert sorted(start["model"] for start in starts()) == ["a", "b"]
+    assert not alive(starts)
+
+
+def test_running_out_of_memory_brings_safer_plans(starts, league, server, tmp_path, monkeypatch):
+    pretend_gpus(monkeypatch, 2, 80)
+    fault = {"fails_with": "torch.OutOfMemoryError: CUDA out of memory", "unless": "2"}
+    model = {"model": checkpoint(tmp_path / "a", num_attention_heads=8, **fault)}
+    assert league.play(server.config([model, "bo"], count=1)).problems == []
+    tried = [
+        (flag(s, "--tensor-parallel-size"), "--enforce-eager" in s["arguments"]) for s in starts()
+    ]
+    assert tried == [("1", False), ("1", True), ("2", False)]
+
+
+def test_adapters_of_one_base_share_its_server(starts, league, server, tmp_path):
+    base = checkpoint(tmp_path / "base")
+    for name, rank in (("x", 4), ("y", 24)):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "adapter_config.json").write_text(json.dumps({"r": rank}))
+        (tmp_path / name / "adapter_model.safetensors").write_text(name)
+    models = [{"model": base}, *({"model": base, "adapter": str(tmp_path / n)} for n in "xy")]
+    assert league.play(server.config(models, count=1)).problems == []
+    [start] = starts()
+    assert (flag(start, "--max-lora-rank"), flag(start, "--max-loras")) == ("32", "2")
+    speeches = league.table("speeches", text=True)
+    assert set(speeches["model"]) == {"base", "x", "y"}
+    assert speeches["text"].n_unique() == 6

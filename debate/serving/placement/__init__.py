@@ -1,0 +1,1 @@
+"""Which model runs on which cards. Nothing here starts a model."""
