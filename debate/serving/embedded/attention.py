@@ -121,7 +121,7 @@ def attend(
         first, rows = group.spans[0], len(group.spans)
         count = len(first.tokens)
         asked, *fresh = (
-            states[offset : offset + rows * count].unflatten(0, (rows, count))
+            states[offset : offset + rows * count].view(rows, count, *states.shape[1:])
             for states in by_token
         )
         offset += rows * count
@@ -135,10 +135,14 @@ def attend(
         # Heads that share keys become extra queries, so the keys are read once and never copied.
         asked = asked.transpose(1, 2).reshape(rows, key_heads, -1, query.shape[3])
         mask = group.mask(asked, window)
-        if softcap is None and s_aux is None:
-            mixed = scaled_dot_product_attention(asked, keys, values, mask, scale=scaling)
-        else:
+        if softcap is not None or s_aux is not None:
             mixed = _weights(asked, keys, mask, scaling, softcap, s_aux) @ values
+        elif asked.shape[2] == 1 and asked.is_cpu and asked.dtype == torch.bfloat16:
+            # This kernel takes nearly twice as long for a lone query as for two.
+            twice = asked.repeat(1, 1, 2, 1)
+            mixed = scaled_dot_product_attention(twice, keys, values, mask, scale=scaling)[:, :, :1]
+        else:
+            mixed = scaled_dot_product_attention(asked, keys, values, mask, scale=scaling)
         outputs.append(mixed.reshape(rows, heads, count, -1).transpose(1, 2).flatten(0, 1))
     return torch.cat(outputs)[None], None
 

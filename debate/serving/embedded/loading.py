@@ -40,13 +40,14 @@ def load(folder: Path, model: Model, checkpoint: Callable[..., None]) -> tuple[R
             "it has no chat template. Use an instruction-tuned model, or set chat_template"
         )
     with register_module_parameter_registration_hook(checkpoint):
-        network, report = AutoModelForCausalLM.from_pretrained(
+        loaded: Any = AutoModelForCausalLM.from_pretrained(
             folder,
             dtype=choose_dtype(model.dtype),
             device_map=device_map(),
             output_loading_info=True,
             **options,
         )
+    network, report = loaded
     if missing := sorted(report["missing_keys"]):
         # transformers would fill them with random numbers.
         raise EngineDeadError(f"its files lack {len(missing)} weights, such as {missing[0]}")

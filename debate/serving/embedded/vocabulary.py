@@ -26,7 +26,7 @@ class Vocabulary:
         self.end_tokens = self._end_of_turn()
         for source in (tokenizer, config, network.generation_config):
             named = getattr(source, "eos_token_id", None)
-            self.end_tokens |= set(named if isinstance(named, list) else [named]) - {None}
+            self.end_tokens.update([named] if isinstance(named, int) else named or ())
         self.guide = llguidance.hf.from_tokenizer(
             tokenizer, max(config.vocab_size, len(tokenizer)), sorted(self.end_tokens)
         )
