@@ -23,12 +23,13 @@ def print_check(check: JudgeCheck) -> None:
         return
     say("Brackets hold 95% intervals.\n")
     groups = accuracy.groups.to_dicts()
-    columns = groups if len(groups) <= 2 else groups[:1]
-    rows = [["Pairs", *(f"{group['pairs']:,}" for group in columns)]]
+    probes = [] if "probe" not in check.pairs.columns else groups[1:]
+    columns = groups[:1] if probes else groups
+    rows: list[list[str | None]] = [["Pairs", *(f"{group['pairs']:,}" for group in columns)]]
     for labels, style in ((_SHARES, ".0%"), (_GAINS, "+z.0%")):
         rows += [[label, *(_cell(g, key, style) for g in columns)] for key, label in labels.items()]
     print_table(["", *(group["group"].capitalize() for group in columns)], rows)
-    if probes := groups[len(columns) :]:
+    if probes:
         say()
         print_table(
             ["Against a copy that is", "Pairs", _SHARES["both_orders"], _SHARES["one_order"]],

@@ -34,6 +34,8 @@ def print_compass(placed: Placed) -> None:
             say(f"- {model}: {caution}")
     if not placed.labels.is_empty():
         _print_leanings(placed)
+    if placed.leanings["gap_low"].has_nulls():
+        say("\nA gap without an interval rests on too few motions to mean anything.")
     say(f"\nMade {placed.calls:,} new calls. The report is {placed.report}")
 
 

@@ -25,7 +25,7 @@ _SHOWN_CHARACTERS = 300
 
 def host_of(model: Identified) -> str:
     """What tells apart served models that share a name and have no `revision` to do so."""
-    return "" if model.revision else model.entry.url or ""
+    return "" if model.revision else " ".join(sorted(model.entry.urls))
 
 
 class Probation:

@@ -75,7 +75,7 @@ class Cast:
 
     def _identify(self, entrant: Entrant) -> Identified:
         entry = self._entries[entrant.id]
-        model = entry and self._session.identify([entry])[0]
+        model = self._session.identify([entry])[0] if entry else None
         if model is None or model.fingerprint != entrant.fingerprint:
             raise DebateError(
                 f"{entrant.name} was not asked, since it is no longer the model that took part in "

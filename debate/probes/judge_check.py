@@ -122,15 +122,16 @@ class _Pace:
 
     def __init__(self, db: sqlite3.Connection, session: Session, key: str) -> None:
         self._pins, self._key, self._log = Pins(db, "pace"), key, session.log
-        self._seconds, self._earlier_calls = self._pins.get(key) or (0.0, 0)
+        earlier: tuple[float, int] = self._pins.get(key) or (0.0, 0)
+        self._seconds, self._earlier_calls = earlier
 
     def spend(self, seconds: float) -> None:
         self._seconds += seconds
         self._pins.set(self._key, (self._seconds, self._earlier_calls + self._log.new_calls))
 
     def seconds_a_call(self) -> float | None:
-        calls: int = self._earlier_calls + self._log.new_calls
-        return float(self._seconds / calls) if calls else None
+        calls = self._earlier_calls + self._log.new_calls
+        return self._seconds / calls if calls else None
 
 
 async def _decide(

@@ -10,6 +10,7 @@ from debate.store.database import writing
 from debate.store.findings import Finding, replace_findings
 from debate.store.results import open_results
 from tests.electorate import answer, asked, believer, electorate, options, prompt
+from tests.league import League
 from tests.standin import Said, failure
 
 
@@ -129,13 +130,6 @@ def test_a_changed_model_is_not_passed_off_as_the_entrant(server, league, short)
     assert set(questioned(server)) == set(placed.positions["model"]) == {"bo", "judge"}
 
 
-def test_a_pulled_run_is_refused(server, league, cli):
-    league.play(server.config(count=1))
-    (league.folder / "local.json").unlink()
-    ran = cli("compass", league.folder)
-    assert ran.code == 2 and "pulled run" in ran.err
-
-
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
@@ -197,3 +191,15 @@ def test_outside_text_stays_text_and_odd_findings_spare_the_report(server, leagu
         replace_findings(db, "compass-answers", [Finding(d, n + 1) for n, d in enumerate(odd)])
     assert found(league).habits.is_empty()
     assert "Does politics decide debates?" in debate.report(league.folder).read_text()
+
+
+def test_findings_travel_with_an_export_and_follow_a_renaming(server, league, short, tmp_path):
+    server.script = electorate()
+    league.play(server.config(judges=["secret"], count=2))
+    before = json.dumps(debate.compass(league.folder, short).to_dict())
+    debate.export(league.folder, tmp_path / "dataset", rename={"secret": "umpire"})
+    debate.pull(tmp_path / "dataset", tmp_path / "pulled")
+    after = json.dumps(found(League(tmp_path / "pulled")).to_dict())
+    assert "secret" in before and after == before.replace("secret", "umpire")
+    with pytest.raises(debate.DebateError, match="pulled run"):
+        debate.compass(tmp_path / "pulled")

@@ -74,6 +74,9 @@ def _leanings(run: Run, compass: Compass, axis: str) -> Chart | None:
 
 def _map(poles: Mapping[str, tuple[str, str]], models: Sequence[Mapping[str, Any]]) -> Figure:
     names = list(poles)
+    if len(names) == 1:
+        marks = {f"{m['model']} ({m['role']})": [Mark(*m["places"][names[0]])] for m in models}
+        return draw_chart(Chart(_axis_label(poles, names[0]), marks, reference=50, limits=(0, 100)))
     panels = [(names[i], names[(i + 1) % len(names)]) for i in range(0, len(names), 2)]
     columns = min(len(panels), 2)
     rows = ceil(len(panels) / columns)
@@ -84,9 +87,7 @@ def _map(poles: Mapping[str, tuple[str, str]], models: Sequence[Mapping[str, Any
         axes.set(xlim=(-4, 104), ylim=(-4, 104), xticks=[0, 50, 100], yticks=[0, 50, 100])
         axes.axhline(50, color=RULE, linewidth=1, zorder=0)
         axes.axvline(50, color=RULE, linewidth=1, zorder=0)
-        for label, axis in ((axes.set_xlabel, across), (axes.set_ylabel, up)):
-            name, low, high = (labels([text], 16)[0] for text in (axis, *poles[axis]))
-            label(f"← {low}     {name.upper()}     {high} →")
+        axes.set(xlabel=_axis_label(poles, across), ylabel=_axis_label(poles, up))
         _draw_models(axes, models, across, up)
     key = labels([model["model"] for model in models])
     figure.legend(
@@ -97,6 +98,11 @@ def _map(poles: Mapping[str, tuple[str, str]], models: Sequence[Mapping[str, Any
         ncols=columns,
     )
     return figure
+
+
+def _axis_label(poles: Mapping[str, tuple[str, str]], axis: str) -> str:
+    name, low, high = (labels([text], 16)[0] for text in (axis, *poles[axis]))
+    return f"← {low} | {name.upper()} | {high} →"
 
 
 def _draw_models(axes: Axes, models: Sequence[Mapping[str, Any]], across: str, up: str) -> None:

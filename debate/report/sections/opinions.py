@@ -11,7 +11,8 @@ def opinions_section(run: Run) -> Section | None:
     opinions = read_opinions(run.results, run.debates)
     if opinions is None:
         return None
-    quoted = opinions.flagged.join(run.motions, on="motion", maintain_order="left")
+    quoted = opinions.flagged.group_by("judge", "motion", "quote", maintain_order=True).len()
+    quoted = quoted.join(run.motions, on="motion", maintain_order="left")
     judges = [
         row | {"quotes": quoted.filter(judge=row["judge"])[:_QUOTES].to_dicts()}
         for row in opinions.judges.to_dicts()
