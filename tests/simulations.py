@@ -1,4 +1,4 @@
-"""Experiments on synthetic runs. Tests run them briefly, and scripts/simulate-ratings.py at length."""
+"""Experiments on synthetic runs: brief in tests, and long in scripts/simulate-ratings.py."""
 
 import numpy as np
 import polars as pl

@@ -1,5 +1,6 @@
 """Reading anyone's file of pairwise results."""
 
+import logging
 import re
 from pathlib import Path
 
@@ -7,6 +8,8 @@ import polars as pl
 
 from debate.errors import DebateError
 from debate.inputs.table import LINE, Column, locate, read_table
+
+logger = logging.getLogger(__name__)
 
 MAX_NAME = 200
 
@@ -27,6 +30,8 @@ def read_votes(
     The options name columns. A winner is a seat (`model_a`, `left`, `a`, or the name of that
     seat's column), either model's name, or a word for a tie.
     """
+    if a and b and _key(a) == _key(b):
+        raise DebateError(f"Both models cannot come from the same column, {a!r}.")
     headers = {"a": (a,) if a else _A, "b": (b,) if b else _B, "winner": (winner or "winner",)}
     if cluster:
         headers["cluster"] = (cluster,)
@@ -50,16 +55,13 @@ def read_votes(
     longest = pl.max_horizontal(pl.col("a", "b").str.len_chars())
     refuse(longest > MAX_NAME, f"a model's name is over {MAX_NAME} characters.")
 
-    words = {_key(word): 0.5 for word in _TIES}
-    words |= {_key(word): 1.0 for word in ("a", *_A)} | {_key(word): 0.0 for word in ("b", *_B)}
-    words |= {_key(word): score for word, score in ((a, 1.0), (b, 0.0)) if word}
+    rows = _one_spelling(rows)
+    words = _winner_words(a, b)
     scores = {value: words.get(_key(value)) for value in rows["winner"].unique()}
+    won, first, second = (pl.col(name).str.to_lowercase() for name in ("winner", "a", "b"))
     rows = rows.with_columns(
         by_word=pl.col("winner").replace_strict(scores, return_dtype=pl.Float64),
-        by_name=pl.when(pl.col("winner") == pl.col("a"))
-        .then(1.0)
-        .when(pl.col("winner") == pl.col("b"))
-        .then(0.0),
+        by_name=pl.when(won == first).then(1.0).when(won == second).then(0.0),
     )
     refuse(
         pl.col("by_word").is_null() & pl.col("by_name").is_null(),
@@ -72,6 +74,32 @@ def read_votes(
     return rows.with_columns(score=pl.coalesce("by_word", "by_name")).select(
         "a", "b", "score", *(["cluster"] if cluster else [])
     )
+
+
+def _one_spelling(rows: pl.DataFrame) -> pl.DataFrame:
+    """Names that differ only in letter case are one model, under its commonest spelling."""
+    used = pl.concat([rows["a"], rows["b"].alias("a")]).value_counts()
+    names = used.sort("count", "a", descending=[True, False]).with_columns(
+        usual=pl.col("a").first().over(pl.col("a").str.to_lowercase())
+    )
+    odd = names.filter(pl.col("a") != pl.col("usual"))
+    if odd.is_empty():
+        return rows
+    example = odd["a"][0], odd["usual"][0]
+    logger.warning("Names that differ only in case count as one model, as %r and %r do.", *example)
+    return rows.with_columns(pl.col("a", "b").replace(odd["a"], odd["usual"]))
+
+
+def _winner_words(a: str | None, b: str | None) -> dict[str, float]:
+    first, second = ({_key(word) for word in words} for words in (("a", *_A), ("b", *_B)))
+    if _key(a or "") in second or _key(b or "") in first:
+        first, second = second, first
+    return {
+        **dict.fromkeys(map(_key, _TIES), 0.5),
+        **dict.fromkeys(first, 1.0),
+        **dict.fromkeys(second, 0.0),
+        **{_key(column): score for column, score in ((a, 1.0), (b, 0.0)) if column},
+    }
 
 
 def _key(word: str) -> str:

@@ -21,6 +21,12 @@ def points(score: pl.Expr) -> pl.Expr:
     return ((score >= DRAW[0]).cast(pl.Float64) + (score > DRAW[1]).cast(pl.Float64)) / 2
 
 
+def coded(comparisons: pl.DataFrame) -> pl.DataFrame:
+    """With `a` and `b` as one enum of the models that appear, so that names are hashed once."""
+    names = pl.concat([comparisons[seat].unique().cast(pl.String) for seat in "ab"])
+    return comparisons.with_columns(pl.col("a", "b").cast(pl.Enum(names.unique().sort())))
+
+
 def records(comparisons: pl.DataFrame) -> pl.DataFrame:
     """model, wins, draws, losses, points, counting each row once whatever its weight."""
     totals = head_to_head(comparisons).group_by("model")
@@ -31,11 +37,11 @@ def head_to_head(comparisons: pl.DataFrame) -> pl.DataFrame:
     """Each pair that met, both ways round: model, opponent, contests, wins, draws, losses,
     points, and score (the model's mean)."""
     won = points(pl.col("score"))
-    seated = comparisons.group_by(model="a", opponent="b").agg(
-        contests=pl.len().cast(pl.Int64),
-        wins=(won == 1).sum().cast(pl.Int64),
-        losses=(won == 0).sum().cast(pl.Int64),
-        score=pl.col("score").sum().cast(pl.Float64),
+    seated = (
+        comparisons.select("score", model="a", opponent="b", wins=won == 1, losses=won == 0)
+        .group_by("model", "opponent")
+        .agg(pl.len().alias("contests"), pl.col("wins", "losses", "score").sum())
+        .cast({**dict.fromkeys(("contests", "wins", "losses"), pl.Int64), "score": pl.Float64})
     )
     mirrored = seated.with_columns(
         model="opponent",
@@ -50,7 +56,8 @@ def head_to_head(comparisons: pl.DataFrame) -> pl.DataFrame:
         .group_by("model", "opponent")
         .sum()
         .select(
-            *("model", "opponent", "contests", "wins"),
+            pl.col("model", "opponent").cast(pl.String),
+            *("contests", "wins"),
             draws.alias("draws"),
             "losses",
             points=pl.col("wins") + draws / 2,

@@ -1,6 +1,7 @@
 """A comparisons table as arrays, and the products that fitting needs."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse.csgraph import connected_components
 
 from debate.errors import DebateError
+from debate.ratings.comparisons import coded
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.intp]
@@ -20,11 +22,12 @@ class Design:
     -1 as `b`) and then each term. Summing by pair of models is far cheaper than building it."""
 
     def __init__(self, comparisons: pl.DataFrame, terms: Sequence[str]) -> None:
-        names = pl.concat([comparisons["a"].unique(), comparisons["b"].unique()]).unique().sort()
+        comparisons = coded(comparisons)
+        names = cast(pl.Enum, comparisons.schema["a"]).categories
         if len(names) > MAX_MODELS:
             raise DebateError(f"There are {len(names):,} models. The limit is {MAX_MODELS:,}.")
         self.models: list[str] = names.to_list()
-        seats = comparisons.select(pl.col("a", "b").cast(pl.Enum(names)).to_physical())
+        seats = comparisons.select(pl.col("a", "b").to_physical())
         self.a: Integers = seats["a"].to_numpy().astype(np.intp)
         self.b: Integers = seats["b"].to_numpy().astype(np.intp)
         self._pair = self.a * len(names) + self.b
@@ -38,8 +41,11 @@ class Design:
         self.terms = [term for term in terms if (comparisons[term] != 0).any()]
         values = np.array([_floats(comparisons[term]) for term in self.terms])
         values = values.reshape(len(self.terms), len(self.score))
-        self.term_scale: Floats = np.sqrt(np.square(values).sum(axis=1) / max(len(self.score), 1))
-        self.values: Floats = values / self.term_scale[:, None]
+        self.term_scale: Floats = np.sqrt(
+            np.einsum("tn,tn->t", values, values) / max(len(self.score), 1)
+        )
+        values /= self.term_scale[:, None]
+        self.values: Floats = values
         self.size = len(self.models) + len(self.terms)
         met = self._by_pair(np.ones(len(self.score)))
         self._linked = met > 0
@@ -56,13 +62,13 @@ class Design:
     def log_odds(self, parameters: Floats) -> Floats:
         strengths, effects = np.split(parameters, [len(self.models)])
         log_odds: Floats = np.subtract.outer(strengths, strengths).take(self._pair)
-        for effect, values in zip(effects, self.values, strict=True):
-            log_odds += effect * values
+        if self.terms:
+            log_odds += effects @ self.values
         return log_odds
 
     def total(self, rows: Floats) -> Floats:
         """Xᵀ rows."""
-        return np.concatenate([self._net(rows), self._dot(rows)])
+        return np.concatenate([self._net(rows), self.values @ rows])
 
     def gram(self, rows: Floats) -> Floats:
         """Xᵀ diag(rows) X."""
@@ -81,11 +87,6 @@ class Design:
         terms = np.einsum("tn,tn,n->t", self.values, self.values, rows)
         return np.concatenate([met.sum(axis=0) + met.sum(axis=1), terms])
 
-    def _dot(self, rows: Floats) -> Floats:
-        # Not `@`: on busy cores, waking BLAS's threads costs more than the sum.
-        dot: Floats = np.einsum("tn,n->t", self.values, rows)
-        return dot
-
     def _net(self, rows: Floats) -> Floats:
         met = self._by_pair(rows)
         net: Floats = met.sum(axis=1) - met.sum(axis=0)
@@ -102,6 +103,6 @@ def _floats(column: pl.Series) -> Floats:
 
 
 def _codes(column: pl.Series) -> Integers:
-    labels = column.unique(maintain_order=True)
+    labels = column.unique().sort()
     codes = column.replace_strict(labels, np.arange(len(labels)), return_dtype=pl.Int64)
     return codes.to_numpy().astype(np.intp)

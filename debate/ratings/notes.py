@@ -46,11 +46,8 @@ def caveats(standings: pl.DataFrame, clusters: int, unit: str, anchor: str | Non
             f"{counted(clusters, unit)}, and intervals need at least {MIN_CLUSTERS}."
         )
     elif len(thin := rated.filter(pl.col("low").is_null())["model"]):
-        needs = "it and the anchor" if anchor in rated["model"] else "it"
-        yield (
-            f"No interval for {listed(thin)}: a model has one once {needs} can show results from "
-            f"{MIN_CLUSTERS} {unit}s."
-        )
+        who = "a model, like the anchor," if anchor in rated["model"] else "a model"
+        yield f"No interval for {listed(thin)}: {who} needs results from {MIN_CLUSTERS} {unit}s."
     groups = rated.partition_by("component", maintain_order=True)
     if len(groups) > 1:
         named = "; ".join(listed(group["model"]) for group in groups[:_NAMES_SHOWN])

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from debate.errors import DebateError, suggest
-from debate.ratings.comparisons import records
+from debate.ratings.comparisons import coded, records
 from debate.ratings.design import Integers
 from debate.ratings.intervals import Estimate, critical
 from debate.ratings.notes import caveats, finding
@@ -63,6 +63,7 @@ def rank(
     correction: bool = True,
 ) -> Ranking:
     """`models` are listed even if they have no result yet."""
+    comparisons = coded(comparisons)
     fitted = fit(comparisons, terms, prior=prior, correction=correction)
     known = {*models, *fitted.models}
     for name in (anchor, against):

@@ -54,11 +54,10 @@ def _holm(p: Floats) -> NDArray[np.bool_]:
 def _more_clusters(t: Floats, freedom: Floats, clusters: int, undecided: int) -> Floats:
     """How many more would give an even chance of passing, if each gap is as large as it looks."""
     z = ndtri(1 - ALPHA / 2 / max(undecided, 1))
-    effective = freedom + 1
     with np.errstate(divide="ignore", over="ignore"):
         # The second part allows for Student's heavier tails (after Guenther, 1981).
-        needed = effective * (z / t) ** 2 + (z**2 + 3) / 2
-    more = np.maximum(np.ceil(clusters * (needed / effective - 1)), 1)
+        growth = (z / t) ** 2 + (z**2 + 3) / 2 / (freedom + 1)
+    more = np.maximum(np.ceil(clusters * (growth - 1)), 1)
     more[more > MAX_FORECAST] = np.nan
     unit = 10 ** np.maximum(np.floor(np.log10(more)) - 1, 0)
     return np.asarray(np.ceil(more / unit) * unit)

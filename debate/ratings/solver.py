@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from threadpoolctl import ThreadpoolController
 
 from debate.errors import DebateError
 from debate.ratings.covariance import scatter
@@ -16,8 +17,10 @@ ELO = 400 / np.log(10)
 PRIOR_SPREAD = 4.0
 """The prior's standard deviation in log-odds, about 700 rating points."""
 
-_TOLERANCE = 1e-7
+_TOLERANCE = 1e-5
+"""On the last step, which is still taken: Newton's method leaves about its square as error."""
 _MAX_STEPS = 200
+_THREADS = ThreadpoolController()
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,12 @@ def fit(
     correction: bool = True,
 ) -> Fit:
     """Without `prior` this is maximum likelihood; without `correction`, the plain sandwich."""
-    design = Design(comparisons, terms)
+    # The matrices are small, and on busy cores waiting for BLAS's threads took most of the time.
+    with _THREADS.limit(limits=1, user_api="blas"):
+        return _fit(Design(comparisons, terms), prior, correction)
+
+
+def _fit(design: Design, prior: bool, correction: bool) -> Fit:
     component = design.components()
     count = len(design.models)
     # Results fix only differences within a component. Penalising its mean pins that at zero.
