@@ -7,8 +7,6 @@ import time
 from collections import deque
 from collections.abc import Callable
 
-from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
-
 from debate.serving.engine import Engine, EngineDeadError, OnDelta, RetryableError
 from debate.serving.messages import Reply, Request
 from debate.serving.replica import MAX_RESTARTS, Replica
@@ -49,21 +47,23 @@ class Service:
 
     async def generate(self, request: Request, on_delta: OnDelta | None = None) -> Reply:
         failed: set[Replica] = set()
-        retrying = AsyncRetrying(
-            retry=retry_if_exception_type(RetryableError),
-            stop=lambda state: state.attempt_number > self._retries,
-            wait=self._wait,
-            reraise=True,
-        )
-        try:
-            reply: Reply = await retrying(self._attempt, request, on_delta, failed)
-        except RetryableError as error:
-            self._patience -= 1
-            if self._patience <= 0:
-                self.give_up(f"its calls keep failing: {error}")
-            raise
-        self._patience = max(8, 3 * self.concurrency)
-        return reply
+        retries = 0
+        # A retry library's wrapper took about a fifth of each call's CPU time.
+        while True:
+            try:
+                reply = await self._attempt(request, on_delta, failed)
+            except RetryableError as error:
+                if retries == self._retries:
+                    self._patience -= 1
+                    if self._patience <= 0:
+                        self.give_up(f"its calls keep failing: {error}")
+                    raise
+                longest = min(MAX_WAIT_SECONDS, FIRST_WAIT_SECONDS * 2**retries)
+                await asyncio.sleep(random.uniform(longest / 2, longest))
+                retries += 1
+            else:
+                self._patience = max(8, 3 * self.concurrency)
+                return reply
 
     async def _attempt(
         self, request: Request, on_delta: OnDelta | None, failed: set[Replica]
@@ -153,7 +153,3 @@ class Service:
             if not (waiter := self._waiters.popleft()).done():
                 waiter.set_result(None)
                 count -= 1
-
-    def _wait(self, state: RetryCallState) -> float:
-        longest = min(MAX_WAIT_SECONDS, FIRST_WAIT_SECONDS * 2.0 ** (state.attempt_number - 1))
-        return random.uniform(longest / 2, longest)
