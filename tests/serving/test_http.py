@@ -1,4 +1,5 @@
 import asyncio
+import itertools
 import time
 
 import pytest
@@ -90,7 +91,8 @@ def test_the_key_is_sent_and_never_kept_or_shown(server, league, monkeypatch):
 
 def test_several_urls_share_the_work_and_cover_for_each_other(server, league):
     with StandIn(delay=0.002) as second:
-        second.script = lambda _: failure(503) if len(second.requests) > 20 else None
+        answered = itertools.count()
+        second.script = lambda _: failure(503) if next(answered) >= 20 else None
         server.delay = 0.002
         judge = {"model": "judge", "url": [server.url, second.url], "concurrency": 4}
         assert league.play(server.config(judges=[judge], count=10)).problems == []
