@@ -67,7 +67,7 @@ def votes() -> pl.DataFrame:
 
 
 def ours(table: pl.DataFrame, *, clustered: bool = False) -> pl.DataFrame:
-    score = pl.col("winner").replace_strict({"model_a": 1.0, "tie": 0.5, "model_b": 0.0})
+    score = pl.col("winner").cast(pl.Enum(["model_b", "tie", "model_a"])).to_physical() / 2
     cluster = {"cluster": "voter"} if clustered else {}
     comparisons = table.select(*TERMS, a="model_a", b="model_b", score=score, **cluster)
     return rank(comparisons, TERMS).standings

@@ -21,18 +21,6 @@ def points(score: pl.Expr) -> pl.Expr:
     return ((score >= DRAW[0]).cast(pl.Float64) + (score > DRAW[1]).cast(pl.Float64)) / 2
 
 
-def coded(comparisons: pl.DataFrame) -> pl.DataFrame:
-    """With `a` and `b` as one enum of the models that appear, so that names are hashed once."""
-    names = pl.concat([comparisons[seat].unique().cast(pl.String) for seat in "ab"])
-    return comparisons.with_columns(pl.col("a", "b").cast(pl.Enum(names.unique().sort())))
-
-
-def records(comparisons: pl.DataFrame) -> pl.DataFrame:
-    """model, wins, draws, losses, points, counting each row once whatever its weight."""
-    totals = head_to_head(comparisons).group_by("model")
-    return totals.agg(pl.col("wins", "draws", "losses", "points").sum())
-
-
 def head_to_head(comparisons: pl.DataFrame) -> pl.DataFrame:
     """Each pair that met, both ways round: model, opponent, contests, wins, draws, losses,
     points, and score (the model's mean)."""
@@ -56,8 +44,7 @@ def head_to_head(comparisons: pl.DataFrame) -> pl.DataFrame:
         .group_by("model", "opponent")
         .sum()
         .select(
-            pl.col("model", "opponent").cast(pl.String),
-            *("contests", "wins"),
+            *("model", "opponent", "contests", "wins"),
             draws.alias("draws"),
             "losses",
             points=pl.col("wins") + draws / 2,

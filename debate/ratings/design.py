@@ -1,7 +1,6 @@
 """A comparisons table as arrays, and the products that fitting needs."""
 
 from collections.abc import Sequence
-from typing import cast
 
 import numpy as np
 import polars as pl
@@ -9,7 +8,6 @@ from numpy.typing import NDArray
 from scipy.sparse.csgraph import connected_components
 
 from debate.errors import DebateError
-from debate.ratings.comparisons import coded
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.intp]
@@ -22,12 +20,11 @@ class Design:
     -1 as `b`) and then each term. Summing by pair of models is far cheaper than building it."""
 
     def __init__(self, comparisons: pl.DataFrame, terms: Sequence[str]) -> None:
-        comparisons = coded(comparisons)
-        names = cast(pl.Enum, comparisons.schema["a"]).categories
+        names = pl.concat([comparisons[seat].unique() for seat in "ab"]).unique().sort()
         if len(names) > MAX_MODELS:
             raise DebateError(f"There are {len(names):,} models. The limit is {MAX_MODELS:,}.")
         self.models: list[str] = names.to_list()
-        seats = comparisons.select(pl.col("a", "b").to_physical())
+        seats = comparisons.select(pl.col("a", "b").cast(pl.Enum(names)).to_physical())
         self.a: Integers = seats["a"].to_numpy().astype(np.intp)
         self.b: Integers = seats["b"].to_numpy().astype(np.intp)
         self._pair = self.a * len(names) + self.b

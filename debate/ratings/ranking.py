@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 
 from debate.errors import DebateError, suggest
-from debate.ratings.comparisons import coded, records
-from debate.ratings.design import Integers
+from debate.ratings.comparisons import points
+from debate.ratings.design import Design, Integers
 from debate.ratings.intervals import Estimate, critical
 from debate.ratings.notes import caveats, finding
 from debate.ratings.separation import compare_pairs
-from debate.ratings.solver import Fit, fit
+from debate.ratings.solver import Fit, solve
 
 BASE_RATING = 1000.0
 
@@ -63,8 +63,8 @@ def rank(
     correction: bool = True,
 ) -> Ranking:
     """`models` are listed even if they have no result yet."""
-    comparisons = coded(comparisons)
-    fitted = fit(comparisons, terms, prior=prior, correction=correction)
+    design = Design(comparisons, terms)
+    fitted = solve(design, prior=prior, correction=correction)
     known = {*models, *fitted.models}
     for name in (anchor, against):
         if name is not None and name not in known:
@@ -74,7 +74,9 @@ def rank(
     order = np.lexsort((-fitted.values[: len(fitted.models)].round(6), fitted.component))
     pairs = compare_pairs(fitted, order)
     anchored = anchor if anchor in fitted.models else None
-    standings = _standings(comparisons, _ratings(fitted, order, anchored), pairs, sorted(known))
+    standings = _standings(
+        _records(design), _ratings(fitted, order, anchored), pairs, sorted(known)
+    )
     return Ranking(
         contests=comparisons.height,
         clusters=int(fitted.clusters),
@@ -91,6 +93,20 @@ def rank(
         finding=finding(standings, pairs, unit),
         notes=tuple(caveats(standings, int(fitted.clusters), unit, anchor)),
     )
+
+
+def _records(design: Design) -> pl.DataFrame:
+    """Each row counts once, whatever its weight."""
+    count = len(design.models)
+    halves = pl.select(points(pl.lit(pl.Series(design.score))) * 2).to_series().to_numpy()
+    offset = halves.astype(np.intp) * count
+    as_a, as_b = (
+        np.bincount(offset + seat, minlength=3 * count).reshape(3, count)
+        for seat in (design.a, design.b)
+    )
+    losses, draws, wins = as_a + as_b[::-1]
+    tallies = {"wins": wins, "draws": draws, "losses": losses, "points": wins + draws / 2}
+    return pl.DataFrame({"model": pl.Series(design.models, dtype=pl.String), **tallies})
 
 
 def _ratings(fitted: Fit, order: Integers, anchor: str | None) -> pl.DataFrame:
@@ -117,7 +133,7 @@ def _ratings(fitted: Fit, order: Integers, anchor: str | None) -> pl.DataFrame:
 
 
 def _standings(
-    comparisons: pl.DataFrame, ratings: pl.DataFrame, pairs: pl.DataFrame, models: list[str]
+    records: pl.DataFrame, ratings: pl.DataFrame, pairs: pl.DataFrame, models: list[str]
 ) -> pl.DataFrame:
     def gaps(side: str) -> pl.DataFrame:
         return pairs.group_by(model=side).agg(pl.col("separated").sum().cast(pl.Int64).alias(side))
@@ -135,7 +151,7 @@ def _standings(
     )
     return (
         pl.DataFrame({"model": models}, schema={"model": pl.String})
-        .join(records(comparisons), on="model", how="left")
+        .join(records, on="model", how="left")
         .fill_null(0)
         .join(ranked, on="model", how="left")
         .sort("component", "rank", "model", nulls_last=True)

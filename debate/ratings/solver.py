@@ -17,7 +17,7 @@ ELO = 400 / np.log(10)
 PRIOR_SPREAD = 4.0
 """The prior's standard deviation in log-odds, about 700 rating points."""
 
-_TOLERANCE = 1e-5
+_TOLERANCE = 1e-6
 """On the last step, which is still taken: Newton's method leaves about its square as error."""
 _MAX_STEPS = 200
 _THREADS = ThreadpoolController()
@@ -59,12 +59,16 @@ def fit(
     correction: bool = True,
 ) -> Fit:
     """Without `prior` this is maximum likelihood; without `correction`, the plain sandwich."""
-    # The matrices are small, and on busy cores waiting for BLAS's threads took most of the time.
+    return solve(Design(comparisons, terms), prior=prior, correction=correction)
+
+
+def solve(design: Design, *, prior: bool, correction: bool) -> Fit:
+    # The matrices are small, and on busy cores waiting for BLAS's threads takes most of the time.
     with _THREADS.limit(limits=1, user_api="blas"):
-        return _fit(Design(comparisons, terms), prior, correction)
+        return _solve(design, prior, correction)
 
 
-def _fit(design: Design, prior: bool, correction: bool) -> Fit:
+def _solve(design: Design, prior: bool, correction: bool) -> Fit:
     component = design.components()
     count = len(design.models)
     # Results fix only differences within a component. Penalising its mean pins that at zero.
@@ -93,7 +97,8 @@ def _maximise(design: Design, penalty: Floats) -> tuple[Floats, Floats, Floats]:
     """The best parameters, with the residuals and the curvature there."""
 
     def climb(values: Floats) -> tuple[Floats, Floats]:
-        expected = 0.5 + 0.5 * np.tanh(design.log_odds(values) / 2)
+        # The logistic function, by way of tanh: numpy's is several times as fast as scipy's expit.
+        expected = np.tanh(design.log_odds(values / 2)) * 0.5 + 0.5
         return expected, design.total(design.weight * (design.score - expected)) - penalty @ values
 
     values = np.zeros(design.size)
