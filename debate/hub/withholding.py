@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping
 import polars as pl
 from pydantic import TypeAdapter, ValidationError
 
+from debate.analysis.families import family
 from debate.config.fields import Name
 from debate.errors import DebateError, suggest
 from debate.hub.tables import Snapshot
@@ -78,8 +79,10 @@ def _without(run: Snapshot, names: list[str]) -> Snapshot:
 
 def _renamed(run: Snapshot, given: Mapping[str, str]) -> Snapshot:
     rename = {old: _valid_name(new) for old, new in given.items()}
-    # Entries with the same weights stay alike, which the measure of self-preference needs.
-    disguises = {e.fingerprint: digest(rename[e.name]) for e in run.entrants if e.name in rename}
+    # Renamed twins and relatives stay so to each other, for the measure of self-preference.
+    hidden = [entrant for entrant in run.entrants if entrant.name in rename]
+    disguises = {entrant.fingerprint: digest(rename[entrant.name]) for entrant in hidden}
+    families = list(dict.fromkeys(map(family, hidden)))
 
     def disguised(entrant: Entrant) -> Entrant:
         if entrant.name not in rename:
@@ -90,6 +93,7 @@ def _renamed(run: Snapshot, given: Mapping[str, str]) -> Snapshot:
             model=rename[entrant.name],
             origin=entrant.origin,
             fingerprint=disguises[entrant.fingerprint],
+            family=f"withheld-{families.index(family(entrant)) + 1}",
             settings={k: v for k, v in entrant.settings.items() if k in _NEUTRAL_SETTINGS},
         )
 

@@ -57,7 +57,8 @@ def match_columns(headers: Sequence[str], columns: Sequence[Column], source: str
 def _missing(spellings: Sequence[str], headers: Sequence[str], source: str) -> DebateError:
     named = [repr(header.strip()[:40]) for header in headers if header.strip()]
     present = ", ".join(named[:_SHOWN_HEADERS]) + (", ..." if named[_SHOWN_HEADERS:] else "")
-    wanted = " or ".join(map(repr, spellings))
+    *others, last = map(repr, spellings)
+    wanted = f"{', '.join(others)} or {last}" if others else last
     return MissingColumnError(
         f"{source} has no column called {wanted}. It has: {present or 'none'}."
     )

@@ -46,6 +46,9 @@ def _find_header(text: str, columns: Sequence[Column]) -> _Header:
     def merit(header: _Header) -> tuple[int, int]:
         keys = {header_key(cell) for cell in header.cells}
         matches = sum(not keys.isdisjoint(spellings) for spellings in wanted)
+        # Under a full row, a lone match is a cell that happens to say "question" or "left".
+        if matches == 1 and filled.get((header.line - 1, header.separator), 0) >= max(len(keys), 3):
+            matches = 0
         # With no match, the first line that looks like a row is the one to quote in the error.
         return matches, len(header.cells) if matches else min(len(header.cells), 2)
 
@@ -56,6 +59,7 @@ def _find_header(text: str, columns: Sequence[Column]) -> _Header:
         for separator in [s for s in _SEPARATORS if s in content] or _NO_SEPARATOR:
             cells = next(csv.reader([content], delimiter=separator, skipinitialspace=True))
             candidates.append(_Header(cells, separator, number, line.end()))
+    filled = {(row.line, row.separator): sum(map(bool, row.cells)) for row in candidates}
     return max(candidates, key=merit)
 
 

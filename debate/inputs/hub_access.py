@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from huggingface_hub import HfApi, errors
+from huggingface_hub.utils import httpx
 
 from debate.errors import DebateError
 
@@ -33,7 +34,7 @@ def hub_errors(repo: str) -> Iterator[None]:
         advice = f"Check your token's rights: {_SIGN_IN}" if status in (401, 403) else "Try again"
         said = f" ({error.server_message.strip()[:300]})" if error.server_message else ""
         raise DebateError(f"The Hub answered {status} for {repo}{said}. {advice}.") from None
-    except (errors.HTTPError, errors.LocalEntryNotFoundError, ConnectionError) as error:
+    except (httpx.HTTPError, errors.LocalEntryNotFoundError, ConnectionError) as error:
         # A failed transfer may quote a signed address.
         cause = re.sub(r"\?\S+", "", str(error)).rstrip(".") or type(error).__name__
         raise DebateError(f"Cannot reach the Hub for {repo}: {cause}.") from None

@@ -21,6 +21,7 @@ __all__ = ["LINE", "MAX_BYTES", "MAX_ROWS", "Column", "locate", "read_table"]
 MAX_BYTES = 2_000_000_000
 MAX_ROWS = 20_000_000
 
+_PADDING = " \t\r\n\0"
 _JSON = {".json", ".jsonl", ".ndjson"}
 _PARQUET = {".parquet", ".pq"}
 
@@ -47,9 +48,8 @@ def read_table(
         rows = read_records(text, columns, str(path), _unit(path))
     else:
         rows = read_delimited(text, columns, str(path))
-    cells = pl.exclude(LINE)
-    tidy = cells.str.strip_chars().str.strip_chars("\0").str.normalize("NFC").replace("", None)
-    rows = rows.with_columns(tidy).filter(pl.any_horizontal(cells.is_not_null()))
+    rows = rows.with_columns(map(_tidy, rows.drop(LINE)))
+    rows = rows.filter(pl.any_horizontal(pl.exclude(LINE).is_not_null()))
     _check_height(path, rows.height, max_rows)
     return rows
 
@@ -57,6 +57,14 @@ def read_table(
 def locate(path: str | PathLike[str], line: int) -> str:
     """Such as "votes.csv, line 12", or "votes.parquet, row 11" for a file without lines."""
     return f"{path}, {_unit(Path(path))} {line}"
+
+
+def _tidy(cells: pl.Series) -> pl.Series:
+    cells = cells.str.strip_chars(_PADDING)
+    # Composing is the slowest step of a large read, and ASCII never needs it.
+    if not cells.str.len_bytes().equals(cells.str.len_chars()):
+        cells = cells.str.strip_chars().str.normalize("NFC")
+    return cells.replace("", None)
 
 
 def _unit(path: Path) -> str:

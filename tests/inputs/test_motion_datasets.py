@@ -66,7 +66,7 @@ def test_mistakes_are_named(repo, settings, cause):
 
 def test_gated_oversized_and_unreachable_datasets(repo, request, monkeypatch):
     repo.gated = True
-    with pytest.raises(DebateError, match="gated.*ask for access"):
+    with pytest.raises(DebateError, match=r"gated.*ask for access"):
         load()
     monkeypatch.setattr(motion_rows, "MAX_BYTES", 10)
     with pytest.raises(DebateError, match="the limit"):

@@ -113,8 +113,9 @@ def test_info_slides_reach_their_motion(load, name, content):
         ("m.txt", "word " * 2000, "5,000 characters"),
         ("m.txt", "ab\n" * 200_001, "The limit is 200,000"),
         ("m.csv", "id,idea\n1,THS moats", "It has: 'id', 'idea'. Name the right one"),
+        ("m.csv", "id,kind,idea\n1,question,THS moats\n2,policy,THO owls", "It has: 'id', 'kind'"),
     ],
-    ids=["slide", "empty", "long", "many", "column"],
+    ids=["slide", "empty", "long", "many", "column", "cell"],
 )
 def test_bad_sources_name_the_cause(load, name, content, cause):
     with pytest.raises(DebateError, match=cause):
