@@ -1,14 +1,13 @@
 """A whole config: an experiment, its models, and this machine's serving settings."""
 
 from collections import Counter
-from pathlib import PurePath
 from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from debate.config.experiment import Experiment
 from debate.config.fields import Filled, Section, Source
-from debate.config.model import EngineName, Model, Serving
+from debate.config.model import EngineName, Model, Serving, without_folders
 from debate.errors import suggest
 
 MAX_CONTESTANTS = 500
@@ -85,9 +84,8 @@ class Config(Experiment):
     def experiment(self) -> Experiment:
         """The part that may leave this machine."""
         fields = {name: getattr(self, name) for name in Experiment.model_fields}
-        source = PurePath(self.motions.source)
-        if source.is_absolute() or source.suffix:
-            fields["motions"] = self.motions.model_copy(update={"source": source.name})
+        source = without_folders(self.motions.source)
+        fields["motions"] = self.motions.model_copy(update={"source": source})
         return Experiment(**fields)
 
 
