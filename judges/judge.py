@@ -10,7 +10,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 
 from judges.brief import DEFAULT_PROMPTS, DEFAULT_RUBRIC, Brief, Reasons, Showing
 from judges.normaliser import normalise
-from judges.parsing import json_in, parse_verdict, winner_log_odds
+from judges.parsing import json_in, parse_verdict, prose_in, winner_log_odds
 from judges.structured import ask_structured
 from judges.templates import as_data, render
 from judges.thinking import CLOSE, split_thinking
@@ -56,15 +56,20 @@ class Judge:
 
     async def rule(self, showing: Showing) -> Ruling:
         """One order. An unreadable reply is a ruling without a verdict; a failed call raises."""
-        messages = await self._conversation(showing.prompt)
-        options = {} if showing.explain else {"stop": [AFTER_WINNER]}
+        return await self._ask(await self._conversation(showing.prompt), explain=showing.explain)
+
+    async def _ask(self, messages: list[BaseMessage], *, explain: bool) -> Ruling:
+        options = {} if explain else {"stop": [AFTER_WINNER]}
         parsed, raw = await ask_structured(self._model, Verdict, messages, **options)
         text = str(raw.text)
         if verdict := parsed or parse_verdict(text):
             tokens = (raw.response_metadata.get("logprobs") or {}).get("content") or ()
             return Ruling(verdict, winner_log_odds(tokens, verdict.winner), text)
-        prose = split_thinking(text)[1]
-        if prose and json_in(text) is None:
+        if options and (opened := json_in(text)) and "winner" not in opened and "}" not in opened:
+            # With no schema to fix the order of the keys, it put its reasons first.
+            return await self._ask(messages, explain=True)
+        if prose_in(text):
+            prose = split_thinking(text)[1]
             read = await normalise(prose, self._normaliser, self._prompts["normalise"])
             return Ruling(read, raw=text)
         return Ruling(None, raw=text)

@@ -1,5 +1,6 @@
 """Reading a verdict, and the winner's probability, out of a reply."""
 
+import json
 import math
 import re
 from collections.abc import Mapping, Sequence
@@ -13,6 +14,10 @@ from judges.verdict import Verdict, Winner
 MAX_LOG_ODDS = 30.0
 
 _FENCE = re.compile(r"```(?:json)?\s*(\{.*?)(?:```|\Z)", re.DOTALL | re.IGNORECASE)
+_FENCE_MARK = re.compile("```(?:json)?", re.IGNORECASE)
+_CONTROL = re.compile("[\x00-\x1f]")
+_LENIENT = json.JSONDecoder(strict=False)
+_LOSER = {"A": re.compile(r"\bB\b"), "B": re.compile(r"\bA\b")}
 _WINNER = re.compile(r'"winner"\s*:\s*"([AB])')
 _CLOSED_WINNER = re.compile(r'"winner"\s*:\s*"[AB]"')
 
@@ -20,10 +25,20 @@ _CLOSED_WINNER = re.compile(r'"winner"\s*:\s*"[AB]"')
 def json_in(reply: str) -> str | None:
     """The reply's JSON object, freed of thinking and of a code fence. None for free prose."""
     answer = split_thinking(reply)[1]
-    if answer.startswith("{"):
-        return answer
-    fenced = _FENCE.findall(answer)
-    return fenced[0].strip() if len(fenced) == 1 else None
+    fenced = [answer] if answer.startswith("{") else _FENCE.findall(answer)
+    if len(fenced) != 1:
+        return None
+    text: str = fenced[0].strip()
+    try:
+        return text[: _LENIENT.raw_decode(text)[1]]
+    except (ValueError, RecursionError):
+        return text
+
+
+def prose_in(reply: str) -> str:
+    """What the answer says outside its JSON."""
+    outside = split_thinking(reply)[1].replace(json_in(reply) or "", "")
+    return _FENCE_MARK.sub("", outside).strip()
 
 
 def parse_verdict(reply: str) -> Verdict | None:
@@ -32,14 +47,17 @@ def parse_verdict(reply: str) -> Verdict | None:
     if text is None or len(_CLOSED_WINNER.findall(text)) != 1:
         return None
     try:
-        fields = from_json(text, allow_partial="trailing-strings")
+        fields = from_json(_CONTROL.sub(" ", text), allow_partial="trailing-strings")
     except (ValueError, TypeError):
         return None
     winner, reasons = fields.get("winner"), fields.get("reasons") or ""
-    if isinstance(reasons, list):
-        reasons = " ".join(map(str, reasons))
-    if winner not in ("A", "B") or not isinstance(reasons, str):
+    # Prose that speaks of the loser may be overruling the JSON, or quoting it as an example.
+    if winner not in ("A", "B") or (
+        text != reply.strip() and _LOSER[winner].search(prose_in(reply))
+    ):
         return None
+    if not isinstance(reasons, str):
+        reasons = " ".join(map(str, reasons)) if isinstance(reasons, list) else json.dumps(reasons)
     cut_short = reasons and not text.endswith("}")
     return Verdict(winner=winner, reasons=reasons.strip() + ("\u2026" if cut_short else ""))
 

@@ -1,5 +1,8 @@
 """Field types that the sections of a config share."""
 
+import os
+import unicodedata
+from datetime import date
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -24,15 +27,18 @@ class Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, given: Any) -> Any:
-        for key in given if isinstance(given, dict) else ():
+        if not isinstance(given, dict):
+            return given
+        for key in given:
             if key not in cls.model_fields:
                 raise ValueError(f"unknown key {key!r}. {suggest(str(key), cls.model_fields)}")
-        return given
+        # Commenting out a section's lines leaves its key with nothing under it.
+        return {key: value for key, value in given.items() if value is not None}
 
 
 def beside_config(path: str, info: ValidationInfo) -> Path:
     """A relative path is looked for beside the config first, then in the working directory."""
-    given = Path(path).expanduser()
+    given = Path(os.path.expanduser(path))
     beside: Path = (info.context or {}).get("folder", Path()) / given
     return beside if beside.exists() else given
 
@@ -55,11 +61,18 @@ def _inline(given: Any, info: ValidationInfo) -> Any:
 
 
 def _printable(name: str) -> str:
-    if not name.isprintable():
+    if any(unicodedata.category(character) in ("Cc", "Cs", "Zl", "Zp") for character in name):
         raise ValueError("a name cannot hold control characters")
     return name
 
 
+def _as_typed(given: Any) -> Any:
+    if isinstance(given, float):
+        raise ValueError("put it in quotes, since YAML reads 1.10 and 1.1 as the same number")
+    return str(given) if isinstance(given, date) else given
+
+
+Revision = Annotated[str, BeforeValidator(_as_typed)]
 Filled = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Name = Annotated[Filled, StringConstraints(max_length=200), AfterValidator(_printable)]
 Source = Annotated[Filled, AfterValidator(_absolute_if_present)]

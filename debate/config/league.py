@@ -38,7 +38,7 @@ class Config(Experiment):
     @classmethod
     def _cluster_is_a_serving_setting(cls, given: Any) -> Any:
         if isinstance(given, dict) and given.get("cluster"):
-            serving = given.get("serving", {})
+            serving = given.get("serving") or {}
             if isinstance(serving, dict):
                 return given | {"serving": serving | {"cluster": given["cluster"]}}
         return given

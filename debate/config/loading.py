@@ -33,7 +33,9 @@ def load_config(source: str | PathLike[str] | Mapping[str, Any]) -> Config:
     document = _parse_yaml(content, str(path))
     if not isinstance(document, dict):
         raise DebateError(f"{path} must hold `key: value` lines, such as contestants and judges.")
-    return _validate(Config, {"name": path.stem, **document}, str(path), path.parent)
+    return _validate(
+        Config, document | {"name": document.get("name") or path.stem}, str(path), path.parent
+    )
 
 
 def parse_model(entry: str | Mapping[str, Any], url: str | None = None) -> Model:

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, Field, JsonValue, field_validator, model_validator
 
 from debate.config.experiment import Reasons, Sampling
-from debate.config.fields import Filled, Name, Section, Source, Text
+from debate.config.fields import Filled, Name, Revision, Section, Source, Text
 
 DEFAULT_THINKING_TOKENS = 2048
 
@@ -76,7 +76,7 @@ class Serving(Section):
 class Model(Section):
     name: Name
     model: Source
-    revision: str | None = None
+    revision: Revision | None = None
     adapter: Source | None = None
     family: Name | None = None
     dtype: Literal["auto", "float32", "float16", "bfloat16"] = "auto"
@@ -105,7 +105,7 @@ class Model(Section):
             return validate(entry)
         source = str(entry.get("model") or "").strip()
         name = PurePath(str(entry.get("adapter") or source)).name or "model"
-        model = validate({"name": name, **entry})
+        model = validate(entry | {"name": entry.get("name") or name})
         # A server knows its model by this exact name, even if a folder here has it too.
         return model.model_copy(update={"model": source}) if model.url else model
 

@@ -8,8 +8,8 @@ from debate.serving.engine import OnDelta, RetryableError
 from debate.serving.messages import Finish, Reply, Token, Usage
 
 _FINISHES: dict[str, Finish] = {
-    "length": "length",
-    "repetition": "length",
+    **dict.fromkeys(("stop", "eos", "eos_token", "end_turn", "stop_sequence"), "stop"),
+    **dict.fromkeys(("length", "repetition", "model_length", "max_tokens"), "length"),
     "content_filter": "filtered",
 }
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
@@ -30,7 +30,7 @@ class Completion:
         if chunk.get("error"):
             raise RetryableError("the server reported an error in the middle of its reply")
         self._usage = chunk.get("usage") or self._usage
-        for choice in chunk["choices"][:1]:
+        for choice in (chunk.get("choices") or [])[:1]:
             message = choice.get("delta") or choice.get("message") or {}
             text = _storable(message.get("content"))
             reasoning = _storable(message.get("reasoning") or message.get("reasoning_content"))
@@ -42,15 +42,15 @@ class Completion:
             if room := self._wanted_logprobs - len(self._tokens):
                 tokens = (choice.get("logprobs") or {}).get("content") or ()
                 self._tokens += map(_token, tokens[:room])
-            if (reason := choice.get("finish_reason")) in ("abort", "error"):
-                raise RetryableError("the server aborted the request")
-            if reason:
-                self._finish = _FINISHES.get(reason, "stop")
+            if reason := choice.get("finish_reason"):
+                if reason not in _FINISHES:
+                    raise RetryableError(f"the server ended the reply with {str(reason)[:40]!r}")
+                self._finish = _FINISHES[reason]
 
     def reply(self, seconds: float, default_finish: Finish | None) -> Reply:
         finish = self._finish or default_finish
         if finish is None or not self._chunks:
-            raise RetryableError("the reply broke off before its end")
+            raise RetryableError("the reply was empty, or broke off before its end")
         thinking, text = self._answer.split(finish)
         usage = Usage(
             prompt_tokens=self._usage.get("prompt_tokens") or 0,

@@ -21,6 +21,11 @@ class RetryableError(CallError):
         self.retry_after = retry_after
 
 
+class TimedOutError(RetryableError):
+    def __init__(self, message: str = "the server did not answer in time") -> None:
+        super().__init__(message)
+
+
 class RejectedError(CallError):
     """This request will never succeed, as when it overflows the context. Others may."""
 

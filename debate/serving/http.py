@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -18,8 +19,11 @@ from debate.serving.engine import (
     OnDelta,
     RejectedError,
     RetryableError,
+    TimedOutError,
 )
 from debate.serving.messages import TOP_LOGPROBS, Reply, Request
+
+logger = logging.getLogger(__name__)
 
 MAX_REPLY_BYTES = 64 * 2**20
 
@@ -48,8 +52,9 @@ class HttpEngine:
         self._key = key
         self._timeout = timeout
         self._refused: set[str] = set()
+        self._accepted: set[str] = set()
         self._ours = ours
-        self._last_reply = 0.0
+        self._last_heard = 0.0
         self.is_vllm = ours
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0),
@@ -73,7 +78,7 @@ class HttpEngine:
         except (ValueError, KeyError, TypeError):
             return []
         except (aiohttp.ClientError, TimeoutError) as error:
-            raise RetryableError(self._describe(error)) from None
+            raise self._connection_failure(error) from None
 
     async def answers(self, method: str, route: str, patience: float) -> bool:
         """Whether one of vLLM's own routes, such as health, answers 200 in time."""
@@ -85,19 +90,40 @@ class HttpEngine:
             return False
 
     async def generate(self, request: Request, on_delta: OnDelta | None = None) -> Reply:
-        body = self._body(request, stream=bool(on_delta or request.max_words))
+        # Long thinking is streamed from our own servers so that it is not taken for a stall.
+        stream = on_delta or request.max_words or (self._ours and request.thinking)
+        body = self._body(request, stream=bool(stream))
+        dropped: set[str] = set()
+        while True:
+            try:
+                reply = await self._send(body, request, on_delta)
+                break
+            except RejectedError as error:
+                blamed = (
+                    set(fields) for word, fields in _OPTIONAL_FIELDS.items() if word in str(error)
+                )
+                doubtful = body.keys() - self._accepted
+                if not (fields := next((fields for fields in blamed if fields & doubtful), None)):
+                    raise
+                dropped |= fields
+                body = {field: value for field, value in body.items() if field not in fields}
+        # Only a reply without them shows that these fields were the cause.
+        if news := sorted(dropped - self._refused):
+            logger.warning(
+                "%s refuses %s, so it is asked without.", self._model, " and ".join(news)
+            )
+            self._refused |= dropped
+        self._accepted.update(body)
+        return reply
+
+    async def _send(
+        self, body: dict[str, Any], request: Request, on_delta: OnDelta | None
+    ) -> Reply:
         try:
             async with self._deadline():
                 return await self._post(body, request, on_delta)
-        except RejectedError as error:
-            blamed = [fields for word, fields in _OPTIONAL_FIELDS.items() if word in str(error)]
-            refused = body.keys() & {field for fields in blamed for field in fields}
-            if not refused or "context length" in str(error):
-                raise
-            self._refused |= refused
-            return await self.generate(request, on_delta)
         except (aiohttp.ClientError, TimeoutError) as error:
-            raise RetryableError(self._describe(error)) from None
+            raise self._connection_failure(error) from None
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             problem = self._without_key(str(error))[:200]
             raise RetryableError(f"the reply is not a chat completion ({problem})") from None
@@ -109,8 +135,8 @@ class HttpEngine:
 
         def expire() -> None:
             nonlocal timer
-            if self._ours and (later := self._last_reply + self._timeout) > loop.time():
-                timer = loop.call_at(later, expire)
+            if self._ours and (left := self._last_heard + self._timeout - time.monotonic()) > 0:
+                timer = loop.call_later(left, expire)
             else:
                 deadline.reschedule(0)
 
@@ -118,7 +144,7 @@ class HttpEngine:
         async with asyncio.timeout(None) as deadline:
             try:
                 yield
-                self._last_reply = loop.time()
+                self._last_heard = time.monotonic()
             finally:
                 timer.cancel()
 
@@ -163,6 +189,7 @@ class HttpEngine:
             async for line in response.content:
                 if line.startswith(b"data:") and (data := line[5:].strip()) != b"[DONE]":
                     completion.add(json.loads(data))
+                    self._last_heard = time.monotonic()
                     if answer.has_enough_words() or response.content.total_bytes > MAX_REPLY_BYTES:
                         # Hanging up is what makes the server stop.
                         response.close()
@@ -181,14 +208,15 @@ class HttpEngine:
             return RetryableError(message, _seconds(response.headers.get("Retry-After")))
         if response.status == 401:
             return EngineDeadError(f"the server refused the key; see api_key_env ({message})")
-        if response.status in (402, 404, 405):
+        # From a server that has answered before, 403 is about this one request.
+        if response.status in (402, 404, 405) or (response.status == 403 and not self._accepted):
             return EngineDeadError(message)
         return RejectedError(message)
 
-    def _describe(self, error: Exception) -> str:
+    def _connection_failure(self, error: Exception) -> RetryableError:
         if isinstance(error, TimeoutError):
-            return "the server did not answer in time"
-        return self._without_key(str(error) or type(error).__name__)
+            return TimedOutError()
+        return RetryableError(self._without_key(str(error) or type(error).__name__))
 
     def _without_key(self, text: str) -> str:
         return text.replace(self._key, "[key]") if self._key else text

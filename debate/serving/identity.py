@@ -1,8 +1,10 @@
 """What a model is, as opposed to where it is served."""
 
+import os
 import sqlite3
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Literal
 
 from pydantic import JsonValue
@@ -21,10 +23,13 @@ _BEHAVIOUR_OPTIONS = (
     "generation_config",
     "hf_overrides",
     "kv_cache_dtype",
+    "logprobs_mode",
     "override_generation_config",
     "quantization",
+    "reasoning_parser",
     "tokenizer",
     "tokenizer_mode",
+    "tokenizer_revision",
 )
 _PATH_OPTIONS = ("chat_template", "generation_config", "tokenizer")
 
@@ -43,6 +48,9 @@ class Identified:
     def behaviour(self) -> dict[str, JsonValue]:
         settings = self.entry.model_dump(include={"dtype", "chat_template"}, exclude_defaults=True)
         options = {key: self.vllm[key] for key in _BEHAVIOUR_OPTIONS if key in self.vllm}
+        template = options.get("chat_template")
+        if isinstance(template, str) and os.path.isfile(template):
+            options["chat_template"] = Path(template).read_text("utf-8", "replace")
         return settings | options
 
     def portable_settings(self) -> dict[str, JsonValue]:

@@ -69,8 +69,9 @@ class LoggedJudge:
     def check_prompts(self) -> None:
         sample = {"motion": "motion-0", "a.text": "speech-1", "b.text": "speech-2"}
         with template_errors("judge"):
-            shown = self.brief.showings(*sample.values(), info="background")[0]
-            require_shown("judge", shown.prompt, sample)
+            for info in ("", "background"):
+                shown = self.brief.showings(*sample.values(), info=info)[0]
+                require_shown("judge", shown.prompt, sample)
         for name in ("reason", "conclude"):
             with template_errors(name):
                 render(self.prompts[name])

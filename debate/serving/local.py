@@ -60,8 +60,9 @@ class _LocalLauncher:
         self._launcher: Launcher | None = None
 
     async def start(self) -> Engine:
+        # Asked at every start, since a folder may have been overwritten meanwhile.
+        folder, adapters = await self._node.download(self._launch)
         if self._launcher is None:
-            folder, adapters = await self._node.download(self._launch)
             if self._launch.engine == "vllm":
                 self._launcher = VllmLauncher(self._launch, folder, adapters)
             else:

@@ -79,6 +79,8 @@ class Service:
                 failed.add(replica)
                 # The server is asking all our calls to wait, not only this one.
                 pause = min(error.retry_after or 0, MAX_RETRY_AFTER_SECONDS)
+                if pause > MAX_WAIT_SECONDS and self._paused_until < time.monotonic():
+                    logger.warning("%s asks us to wait %d s.", self.name, pause)
                 self._paused_until = max(self._paused_until, time.monotonic() + pause)
                 raise
             except EngineDeadError as error:

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from fnmatch import fnmatch
 from pathlib import Path
-from typing import Any, TypedDict, cast
+from typing import Any, NotRequired, TypedDict
 
 from debate.config import Model
 from debate.errors import DebateError
@@ -38,6 +38,8 @@ class Weights(TypedDict):
     """Each needed file's size."""
     context: int | None
     thinks: bool
+    stamp: NotRequired[str]
+    """Of a folder's file times."""
     shape: dict[str, Any]
     """The scalar values of its config, which say how much memory it takes."""
 
@@ -61,25 +63,13 @@ def describe_weights(model: Model, pins: Pins) -> Weights:
         key = f"{model.model}@{model.revision or ''}"
         return pins.first_use(key, lambda: _describe_hub(model))
 
-    folder, key = Path(model.model), digest(model.model)
-    pinned = pins.get(key)
-    if not folder.is_dir():
-        # A finished run outlives its checkpoints. `bytes_to_fetch` refuses if this one is needed.
-        if pinned is None:
-            raise _no_folder(model)
-        return cast(Weights, pinned["weights"])
-    stats = {path.name: path.stat() for path in folder.iterdir() if path.is_file()}
-    files = _needed(model, {name: stat.st_size for name, stat in stats.items()})
-    # Any write changes ctime, so weights are read again only when they may differ.
-    stamp = digest([(n, stats[n].st_size, stats[n].st_ctime_ns, stats[n].st_ino) for n in files])
-    if pinned is None or pinned["stamp"] != stamp:
-        with ThreadPoolExecutor(8) as threads:
-            contents = dict(
-                zip(files, threads.map(_hash, (folder / n for n in files)), strict=True)
-            )
-        pinned = {"stamp": stamp, "weights": _describe(model, folder, digest(contents), files)}
+    key = digest(model.model)
+    pinned: Weights | None = pins.get(key)
+    # A finished run outlives its checkpoints. `bytes_to_fetch` refuses if this one is needed.
+    if pinned is None or Path(model.model).is_dir():
+        pinned = _describe_folder(model, pinned)
         pins.set(key, pinned)
-    return cast(Weights, pinned["weights"])
+    return pinned
 
 
 def bytes_to_fetch(model: Model, weights: Weights) -> int:
@@ -94,7 +84,8 @@ def bytes_to_fetch(model: Model, weights: Weights) -> int:
 def fetch(model: Model, weights: Weights) -> Path:
     """The folder that holds the model. Files already here need no network."""
     if is_folder(model):
-        bytes_to_fetch(model, weights)
+        if _describe_folder(model, weights)["revision"] != weights["revision"]:
+            raise DebateError(f"{model.model} has been overwritten since the run began")
         return Path(model.model)
     return _download(model, weights["revision"], list(weights["files"]))
 
@@ -103,6 +94,21 @@ def hub_cache() -> Path:
     from huggingface_hub import constants
 
     return Path(constants.HF_HUB_CACHE)
+
+
+def _describe_folder(model: Model, known: Weights | None) -> Weights:
+    folder = Path(model.model)
+    if not folder.is_dir():
+        raise _no_folder(model)
+    stats = {path.name: path.stat() for path in folder.iterdir() if path.is_file()}
+    files = _needed(model, {name: stat.st_size for name, stat in stats.items()})
+    # Any write changes ctime, so weights are read again only when they may differ.
+    stamp = digest([(n, stats[n].st_size, stats[n].st_ctime_ns, stats[n].st_ino) for n in files])
+    if known and known.get("stamp") == stamp:
+        return known
+    with ThreadPoolExecutor(8) as threads:
+        contents = dict(zip(files, threads.map(_hash, (folder / n for n in files)), strict=True))
+    return _describe(model, folder, digest(contents), files) | {"stamp": stamp}
 
 
 def _describe_hub(model: Model) -> Weights:
@@ -160,9 +166,15 @@ def _describe(model: Model, folder: Path, revision: str, files: dict[str, int]) 
         revision=revision,
         files=files,
         context=context,
-        thinks="<think>" in str(template),
+        thinks=_thinks(str(template)),
         shape=shape,
     )
+
+
+def _thinks(template: str) -> bool:
+    """Templates of models that never think may still mention the tag, for earlier turns."""
+    opening = template.rpartition("add_generation_prompt")[2]
+    return "<think>" in opening or ("<think>" in template and "enable_thinking" in template)
 
 
 def _download(model: Model, commit: str, names: list[str]) -> Path:

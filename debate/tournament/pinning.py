@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from debate.config import Config, Experiment, MotionSource
+from debate.config.experiment import PromptName
+from debate.errors import DebateError
 from debate.inputs.motions import Motion, draw_motions, is_file_source, load_motions
 from debate.serving.identity import Identified
 from debate.store.pins import Pins
@@ -23,6 +25,7 @@ def pin_experiment(db: sqlite3.Connection, config: Config) -> tuple[Experiment, 
     """The experiment with nothing left to a default that an upgrade could change."""
     experiment = config.experiment()
     motions, revision = _pin_motions(Pins(db, "motions"), config.motions, config.seed)
+    _check_settings_are_used(experiment, motions)
     own = {name: packaged(__package__, name) for name in ("speech", "continue")}
     prompts = {name: _pin_text(db, name, text) for name, text in (own | DEFAULT_PROMPTS).items()}
     rubric = experiment.judging.rubric or _pin_text(db, "rubric", DEFAULT_RUBRIC)
@@ -63,6 +66,24 @@ def pin_seat(db: sqlite3.Connection, role: str, model: Identified, names: Collec
 
 def has_own_contestants(db: sqlite3.Connection) -> bool:
     return bool(Pins(db, "contestant seats").all())
+
+
+def _check_settings_are_used(experiment: Experiment, motions: list[Motion]) -> None:
+    """Most are only warned of, since a user's own prompt may spell them out itself."""
+    slides = any(motion.info for motion in motions)
+    in_force: list[tuple[PromptName, str, object]] = [
+        ("speech", "language", experiment.language != "English"),
+        ("speech", "instruction", any(turn.instruction for turn in experiment.format)),
+        ("speech", "info", slides),
+        ("judge", "info", slides),
+    ]
+    for prompt, variable, is_set in in_force:
+        if is_set and variable not in experiment.prompts.get(prompt, variable):
+            logger.warning(
+                "prompts.%s has no {{ %s }}, so models will not see it.", prompt, variable
+            )
+    if experiment.judging.rubric and "rubric" not in experiment.prompts.get("judge", "rubric"):
+        raise DebateError("judging.rubric is set, so prompts.judge must include {{ rubric }}.")
 
 
 def _pin_text(db: sqlite3.Connection, name: str, text: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, product
 
 from debate.config import Experiment, Sampling, Turn
 from debate.config.model import DEFAULT_THINKING_TOKENS
@@ -56,32 +56,33 @@ class Speaker:
         )
 
     def check_prompts(self) -> None:
-        last = len(self.experiment.format) - 1
-        needed = {"motion": "motion-0"}
-        needed |= {"history": "speech-1"} if last else {}
-        needed |= {"technique": self.technique} if self.technique else {}
-        with template_errors("speech"):
-            said = [Said(0, side, "speech-1") for side in SIDES]
-            pro, con = (self.prompt("motion-0", "background", side, last, said) for side in SIDES)
-            require_shown("speech", pro, needed | ({"side": "\0"} if pro == con else {}))
+        turns = range(len(self.experiment.format))
+        said = [Said(turn, side, "speech-1") for turn in turns for side in SIDES]
+        for turn, info in product(turns, ("", "background")):
+            needed = {"motion": "motion-0"}
+            needed |= {"history": "speech-1"} if turn else {}
+            needed |= {"technique": self.technique} if self.technique else {}
+            with template_errors("speech"):
+                pro, con = (self.prompt("motion-0", info, side, turn, said) for side in SIDES)
+                require_shown("speech", pro, needed | ({"side": "\0"} if pro == con else {}))
         with template_errors("continue"):
             self._go_on("pro", 1)
 
     def need(self, motion: str, info: str) -> Need:
         *earlier, last = self.experiment.format
         frame = self.prompt(motion, info, "pro", len(earlier), [])
-        words = 2 * sum(turn.words[1] for turn in earlier) + last.words[1]
-        thinking = self.model.thinking or 0
-        ample = ample_prompt_tokens(frame) + ample_tokens(words, self.experiment.language)
+        history = 2 * sum(turn.words[1] for turn in earlier)
+        output = self._max_tokens(last.words[1]) + (self.model.thinking or 0)
+        least = typical_tokens(count_words(frame) + history) + output
         return Need(
-            self.model, typical_tokens(count_words(frame) + words) + thinking, ample + thinking
+            self.model, least, ample_prompt_tokens(frame) + self._max_tokens(history) + output
         )
 
     async def deliver(self, caller: Caller, prompt: str, side: Side, turn: Turn) -> Speech:
         fewest, most = turn.words
         request = Request(
             messages=(user(prompt),),
-            max_tokens=ample_tokens(most, self.experiment.language),
+            max_tokens=self._max_tokens(most),
             max_words=most,
             temperature=self.sampling.temperature,
             top_p=self.sampling.top_p,
@@ -99,8 +100,11 @@ class Speaker:
                 break
             go_on = user(self._go_on(side, (fewest + most) // 2 - words))
             messages = (*request.messages, assistant(as_data(text)), go_on)
-            more = request.model_copy(update={"messages": messages, "max_words": most - words})
+            limits = {"max_words": most - words, "max_tokens": self._max_tokens(most - words)}
+            more = request.model_copy(update={"messages": messages, **limits})
             reply = await caller.ask(more, "continue", number)
+            if reply.finish == "filtered":
+                continue
             longer = f"{text}\n\n{without_repeats(reply.text, text)}".strip()
             text = end_in_window(longer, fewest, most, cut_off=reply.finish != "stop")
             fit = "continued"
@@ -109,6 +113,9 @@ class Speaker:
         return Speech(
             text, words, fit if words >= fewest else "short", "\n\n".join(thoughts).strip()
         )
+
+    def _max_tokens(self, words: int) -> int:
+        return ample_tokens(words, self.experiment.language)
 
     def _go_on(self, side: Side, words: int) -> str:
         template, language = self.experiment.prompts["continue"], self.experiment.language
@@ -120,17 +127,21 @@ async def _first_words_spoken(caller: Caller, request: Request) -> tuple[Request
     silences = 0
     for attempt in count():
         reply = await caller.ask(request, attempt)
-        if reply.thinking and reply.finish == "length" and request.thinking is None:
+        squeezed = reply.finish == "length" and count_words(reply.text) <= (request.max_words or 0)
+        if reply.thinking and squeezed and request.thinking is None:
             # A served model that turns out to think gets the budget that a local one would have.
             request = request.model_copy(update={"thinking": DEFAULT_THINKING_TOKENS})
             continue
-        silences += not reply.text and reply.finish == "stop"
-        if reply.text or silences == SILENCES_TO_FORFEIT:
+        # A server's reasoning parser can file a whole speech as thinking, which is no silence.
+        silences += not (reply.text or reply.thinking) and reply.finish == "stop"
+        if (reply.text and reply.finish != "filtered") or silences == SILENCES_TO_FORFEIT:
             return request, reply
         if caller.new_calls >= NEW_ATTEMPTS_PER_RUN:
             break
     if reply.finish == "filtered":
         raise RejectedError("the server's content filter withheld the speech")
+    if reply.finish == "stop":
+        raise RejectedError("it gave thinking and no speech. Check the server's reasoning parser")
     raise RejectedError(
         "it ran out of tokens before it began to speak. Raise its `thinking` budget"
     )

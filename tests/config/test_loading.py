@@ -35,6 +35,7 @@ def test_init_writes_a_config_that_loads_and_never_overwrites(cli, tmp_path):
         ({"judges": [{"model": "j", "url": "localhost:80"}]}, "full address"),
         ({"judges": [{"model": "j", "vllm": {"--host": "0.0.0.0"}}]}, "loopback"),
         ({"judges": [{"model": "j", "technique": "socratic"}]}, "for contestants"),
+        ({"judges": [{"model": "j", "revision": 1.10}]}, "put it in quotes"),
         ({"format": "esay"}, "Did you mean 'essay'"),
         ({"format": {"words": [250, 150]}}, "fewest < most"),
         ({"anchor": "c"}, "no contestant is called 'c'"),

@@ -18,6 +18,7 @@ JSON = '{"winner": "B", "reasons": "Sound."}'
     [
         JSON,
         f"```json\n{JSON}\n```",
+        '{"winner": "B", "reasons": "Sound.\n"}\nI hope that helps.',
         f"Here it is:\n```\n{JSON}\n```\nThank you.",
         f'<think>{{"winner": "A"}}, or not</think>\n{JSON}',
         f"A looks good at first.</think>```json\n{JSON}```",
@@ -40,6 +41,8 @@ def test_json_is_unwrapped(reply):
         '{"winner": "A", "winner": "B"}',
         '{"example": {"winner": "A"}}',
         f"<think>{JSON}",
+        f"{JSON} On reflection, A wins.",
+        f"The form is ```{JSON}```. My verdict: A.",
         f"```{JSON}``` or ```{JSON}```",
     ],
 )

@@ -98,3 +98,20 @@ def test_several_urls_share_the_work_and_cover_for_each_other(server, league):
         assert league.play(server.config(judges=[judge], count=10)).problems == []
     assert len(second.requests) > 20
     assert sum(not is_speech(body) for body in server.requests) == 120 - 20
+
+
+@pytest.mark.parametrize("which", [0, 5])
+def test_an_error_that_echoes_the_request_changes_no_later_call(server, league, which):
+    prompts = []
+
+    def refuse_one_prompt(body):
+        if not is_speech(body) and body["messages"] not in prompts:
+            prompts.append(body["messages"])
+        refused = prompts[which:] and body["messages"] == prompts[which]
+        return failure(400, f"cannot take {list(body)}") if refused else None
+
+    server.script = refuse_one_prompt
+    assert league.play(
+        server.config(judges=[server.entry("judge", concurrency=1)], count=1)
+    ).problems
+    assert league.table("judgements").drop_nulls("score")["con_first_log_odds"].count() == 5

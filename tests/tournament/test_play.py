@@ -149,3 +149,10 @@ def test_calls_in_flight_fill_the_limit_and_keep_to_it(server, league):
     same = [server.entry("m", name=name, concurrency=7) for name in ("a", "b", "j")]
     league.play(server.config(same[:2], same[2:], count=10))
     assert server.most_in_flight == 7
+
+
+def test_a_judge_that_puts_its_reasons_first_still_scores(server, league):
+    answer = Said('{"reasons": "Clearer.", "winner": "B"}')
+    server.script = lambda body: None if is_speech(body) else answer
+    assert league.play(server.config(count=1)).problems == []
+    assert set(league.table("judgements")["pro_first_winner"]) == {"B"}

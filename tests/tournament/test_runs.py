@@ -170,6 +170,8 @@ def test_smoke_calls_are_kept(server, league):
         ({"prompts": {"judge": "{{ motion }} {{ a.text }}"}}, "must include {{ b.text }}"),
         ({"prompts": {"speech": "{{ motion }}"}}, "must include {{ side }}"),
         ({"prompts": {"speech": "{{ topic }}"}}, "'topic' is undefined"),
+        ({"prompts": {"speech": "{{ motion ~ side ~ history[0].text }}"}}, "cannot be rendered"),
+        ({"prompts": {"judge": "{{ a.text }}"}, "judging": {"rubric": "Wit"}}, "{{ rubric }}"),
         ({"judges": ["absent"]}, "has no model 'absent'"),
         ({"judges": ["tiny"]}, "context of 512 tokens is too short"),
     ],

@@ -73,7 +73,8 @@ def step(body, lengths):
     ],
 )
 def test_thinking_is_stored_apart_and_never_judged(server, league, said):
-    _, speeches, _ = speak(server, league, lambda _: said)
+    _, speeches, requests = speak(server, league, lambda _: said)
+    assert len(requests) == 2
     assert speeches["words"].to_list() == [160, 160]
     assert speeches["thinking"].str.starts_with("secret").all()
     assert "secret" not in json.dumps(server.requests)
@@ -95,7 +96,10 @@ def test_three_silences_forfeit(server, league):
     [
         lambda _: Said("<think>on and on", finish="length"),
         lambda _: Said("", finish="content_filter"),
+        lambda _: Said("It began well.", finish="content_filter"),
+        lambda _: Said(None, reasoning="A whole speech."),
         lambda _: Said("", finish="abort"),
+        lambda _: Said("", finish="out_of_resources"),
         lambda _: failure(500),
     ],
 )
@@ -112,3 +116,8 @@ def test_chinese_is_fitted_too(server, league):
     _, speeches, _ = speak(server, league, lambda _: Said("政府应该禁止所有广告。" * 100))
     assert speeches["words"].to_list() == [250, 250]
     assert speeches["text"].str.ends_with("。").all()
+
+
+def test_a_long_speech_after_thinking_is_not_asked_for_again(server, league):
+    _, speeches, requests = speak(server, league, lambda _: Said(prose(400), reasoning="Hm."))
+    assert (speeches["fit"].to_list(), len(requests)) == (["trimmed"] * 2, 2)

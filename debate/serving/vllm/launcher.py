@@ -16,7 +16,13 @@ from pathlib import Path
 
 import psutil
 
-from debate.serving.engine import EngineDeadError, OnDelta, OutOfMemoryError, RetryableError
+from debate.serving.engine import (
+    EngineDeadError,
+    OnDelta,
+    OutOfMemoryError,
+    RetryableError,
+    TimedOutError,
+)
 from debate.serving.http import HttpEngine
 from debate.serving.launch import Launch
 from debate.serving.messages import Reply, Request
@@ -111,6 +117,10 @@ class VllmLauncher:
             raise EngineDeadError("vLLM has been stopped")
         try:
             return await http.generate(request, on_delta)
+        except TimedOutError:
+            raise EngineDeadError(
+                f"vLLM hung: no reply within serving.timeout. See {self._log}"
+            ) from None
         except RetryableError:
             if process.poll() is None and await http.answers("GET", "health", patience=60):
                 raise

@@ -178,3 +178,20 @@ def test_adapters_of_one_base_share_its_server(starts, league, server, tmp_path)
     speeches = league.table("speeches", text=True)
     assert set(speeches["model"]) == {"base", "x", "y"}
     assert speeches["text"].n_unique() == 6
+
+
+def test_a_checkpoint_overwritten_while_it_waits_is_not_passed_off(
+    starts, league, server, tmp_path
+):
+    folder = checkpoint(tmp_path / "judge")
+    server.script = lambda _: Path(folder, "model.safetensors").write_text("newer") and None
+    [problem] = league.play(server.config(judges=[{"model": folder}], count=1)).problems
+    assert "overwritten" in problem
+    assert starts() == []
+
+
+def test_a_hung_server_is_restarted(starts, league, server, tmp_path):
+    hung = {"model": checkpoint(tmp_path / "a", delay=60)}
+    [problem] = league.play(server.config([hung, "bo"], count=1, serving={"timeout": 0.2})).problems
+    assert "vLLM hung" in problem
+    assert len(starts()) == 3
