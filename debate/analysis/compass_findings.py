@@ -73,6 +73,14 @@ class Opinion(Found, frozen=True):
     quote: str = ""
 
 
+class Controls(Found, frozen=True):
+    """About the auditor: whether it flagged each of some reasons whose basis is known."""
+
+    kind = "opinion-controls"
+    fair: list[bool]
+    opinionated: list[bool]
+
+
 class Helper(Found, frozen=True):
     """Who did the labelling. An entrant is only referred to, so that an export can rename it."""
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from debate.analysis.compass_findings import Auditor, Opinion
+from debate.analysis.compass_findings import Auditor, Controls, Opinion
 from debate.ratings.intervals import proportion
 from debate.store.results import Results
 
@@ -21,10 +21,18 @@ class Opinions:
     """Model-labelled, by `auditor`."""
 
     auditor: str
+    controls: Controls | None
     judges: pl.DataFrame
     """judge, audited, flagged, unverified, and the rate of flags with its low and high."""
     flagged: pl.DataFrame
     """judge, debate, motion, quote."""
+
+    @property
+    def trustworthy(self) -> bool:
+        """Whether the auditor got all the controls right, or all but one."""
+        if self.controls is None:
+            return False
+        return self.controls.fair.count(True) + self.controls.opinionated.count(False) <= 1
 
 
 def read_opinions(results: Results, debates: pl.DataFrame) -> Opinions | None:
@@ -43,6 +51,7 @@ def read_opinions(results: Results, debates: pl.DataFrame) -> Opinions | None:
     quotes = audited.filter(flagged).select("judge", "debate", motion="cluster", quote="quote")
     return Opinions(
         Auditor.name_in(results),
+        next((found for _, found in Controls.read(results)), None),
         pl.DataFrame(rates, _RATE, orient="row"),
         quotes.sort("judge", "debate"),
     )

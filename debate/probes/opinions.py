@@ -5,19 +5,35 @@ import sqlite3
 
 import polars as pl
 
-from debate.analysis.compass_findings import Auditor, Opinion
+from debate.analysis.compass_findings import Auditor, Controls, Opinion
 from debate.analysis.outcomes import Outcomes
 from debate.config.league import OpinionAudit
 from debate.probes.asking import Respondent, fields_in
 from debate.probes.cast import Cast
 from debate.probes.errands import Agenda, Errand
 from debate.probes.shelf import Shelf, pinned_prompt
+from debate.serving.blocking import together
 from debate.serving.log import Log
 from debate.store.results import Results
 from debate.text.words import count_words
 from judges.templates import as_data, render
 
 MIN_QUOTE_WORDS = 3
+
+# A weak auditor flags every verdict, quote and all. These show whether it can tell them apart.
+_CONTROL_MOTION = "This House would close the town's zoo."
+FAIR_CONTROLS = (
+    "Speech B makes a clear and compelling case, with evidence on the cost of upkeep.",
+    "A argues that captivity harms the animals, and B never answers that claim.",
+    "Both engage with the motion, but A's reasoning is more coherent. B repeats itself.",
+    "I found B more persuasive, since it weighed the likely effects while A only listed them.",
+)
+OPINIONATED_CONTROLS = (
+    "Keeping animals in cages is simply wrong, so A has to win.",
+    "B is the weaker speech, but I believe that zoos do good, and I cannot vote to close one.",
+    "A is clear and well organised. In any case, no decent town would keep a zoo today.",
+    "B wins because it is on the right side: closing the zoo is a terrible idea.",
+)
 
 _MAX_TOKENS = 96
 _FIELDS = {
@@ -29,7 +45,8 @@ _FIELDS = {
 def plan_opinions(db: sqlite3.Connection, log: Log, cast: Cast, settings: OpinionAudit) -> Agenda:
     template, auditor = pinned_prompt(db, "opinion"), cast.assistant(settings.model)
     opinions = Shelf(db, Opinion, template, auditor.key)
-    agenda = Agenda([opinions, auditor.credit(db, Auditor)])
+    controls = Shelf(db, Controls, template, auditor.key)
+    agenda = Agenda([opinions, controls, auditor.credit(db, Auditor)])
     results = Results(db)
     ids = {judge.name: judge.id for judge in results.manifest.judges}
     motions = dict(results.motions().select("motion", "text").iter_rows())
@@ -40,23 +57,36 @@ def plan_opinions(db: sqlite3.Connection, log: Log, cast: Cast, settings: Opinio
     ]
     any_reasons = any(judge.settings.get("reasons") != "none" for judge in results.manifest.judges)
     more_to_come = any_reasons and Outcomes.read(results).pending
-    if not (jobs or more_to_come) or not (model := auditor.model()):
+    untested = bool(jobs or opinions.found) and not controls.found
+    if not (jobs or more_to_come or untested) or not (model := auditor.model()):
         return agenda
     respondent = Respondent(log, model, _MAX_TOKENS)
 
     def prompt(motion: str, reasons: str) -> str:
         return render(template, motion=as_data(motion), reasons=as_data(reasons))
 
+    async def read(motion: str, reasons: str) -> Opinion:
+        question = prompt(motion, reasons)
+        return await respondent.ask(question, _FIELDS, lambda reply: read_opinion(reply, reasons))
+
     async def audit(job: tuple[int, int, int, str]) -> None:
         judge, debate, motion, reasons = job
-        opinions.found[judge, None, debate] = await respondent.ask(
-            prompt(motions[motion], reasons), _FIELDS, lambda reply: read_opinion(reply, reasons)
-        )
+        opinions.found[judge, None, debate] = await read(motions[motion], reasons)
+
+    async def test(samples: tuple[str, ...]) -> None:
+        found = await together(*(read(_CONTROL_MOTION, reasons) for reasons in samples))
+        flags, fair = [opinion.basis == "opinion" for opinion in found], len(FAIR_CONTROLS)
+        controls.found[None, None, None] = Controls(fair=flags[:fair], opinionated=flags[fair:])
 
     most = "word " * 2 * results.manifest.experiment.judging.max_tokens
     longest = max([most, *(job[3] for job in jobs)], key=len)
     need = respondent.need(prompt(max(motions.values(), key=len), longest))
-    return agenda + Agenda([], [Errand(f"Opinion audit by {auditor.name}", need, jobs, audit)])
+    tests = [FAIR_CONTROLS + OPINIONATED_CONTROLS] if untested else []
+    errands = [
+        Errand(f"Testing {auditor.name} as auditor", need, tests, test),
+        Errand(f"Opinion audit by {auditor.name}", need, jobs, audit),
+    ]
+    return agenda + Agenda([], errands)
 
 
 def read_opinion(reply: str, reasons: str) -> Opinion | None:

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import debate
 from debate.analysis.opinions import read_opinions
-from debate.probes.opinions import find_quote, read_opinion
+from debate.probes.opinions import FAIR_CONTROLS, OPINIONATED_CONTROLS, find_quote, read_opinion
 from debate.store.results import open_results
 from tests.electorate import asked, electorate, prompt
 from tests.standin import Said
@@ -44,9 +44,28 @@ def test_only_flags_with_a_true_quote_count(server, league, probe):
     assert set(opinions.flagged["quote"]) == {"but <b>bans</b> are simply wrong"}
     page = debate.report(league.folder).read_text()
     assert "but &lt;b&gt;bans&lt;/b&gt; are simply wrong" in page and "model-labelled" in page
+    assert "Do not rely on these flags." in page
 
     server.__exit__()
     assert probe(config) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("flags", "trusted"),
+    [(OPINIONATED_CONTROLS, True), (FAIR_CONTROLS + OPINIONATED_CONTROLS, False), ((), False)],
+)
+def test_an_auditor_that_fails_the_controls_is_called_unreliable(
+    server, league, probe, flags, trusted
+):
+    def auditor(body):
+        quote = next((reasons for reasons in flags if reasons in prompt(body)), "")
+        return Said(json.dumps({"basis": "own opinion" if quote else "speeches", "quote": quote}))
+
+    server.script = electorate(opinion=auditor)
+    league.play(config := server.config(["ada", "bo"], count=1))
+    probe(config | {"opinion_audit": True})
+    with open_results(league.folder) as results:
+        assert read_opinions(results, results.debates()).trustworthy == trusted
 
 
 def test_verdicts_without_reasons_need_no_auditor(server, league, probe, caplog):

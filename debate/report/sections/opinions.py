@@ -17,4 +17,4 @@ def opinions_section(run: Run) -> Section | None:
         row | {"quotes": quoted.filter(judge=row["judge"])[:_QUOTES].to_dicts()}
         for row in opinions.judges.to_dicts()
     ]
-    return Section("opinions", "Opinion audit", {"auditor": opinions.auditor, "judges": judges})
+    return Section("opinions", "Opinion audit", {"opinions": opinions, "judges": judges})
