@@ -58,7 +58,7 @@ def read_votes(
     rows = _one_spelling(rows)
     words = _winner_words(a, b)
     scores = {value: words.get(_key(value)) for value in rows["winner"].unique()}
-    won, first, second = (pl.col(name).str.to_lowercase() for name in ("winner", "a", "b"))
+    won, first, second = (_folded(name) for name in ("winner", "a", "b"))
     rows = rows.with_columns(
         by_word=pl.col("winner").replace_strict(scores, return_dtype=pl.Float64),
         by_name=pl.when(won == first).then(1.0).when(won == second).then(0.0),
@@ -72,22 +72,28 @@ def read_votes(
         "the winner {winner} could mean a model or a seat. Use 'model_a' and 'model_b'.",
     )
     return rows.with_columns(score=pl.coalesce("by_word", "by_name")).select(
-        "a", "b", "score", *(["cluster"] if cluster else [])
+        "a", "b", "score", *([pl.col("cluster").str.normalize("NFKC")] if cluster else [])
     )
 
 
 def _one_spelling(rows: pl.DataFrame) -> pl.DataFrame:
-    """Names that differ only in letter case are one model, under its commonest spelling."""
+    """Names that differ only in case or spacing are one model, under its commonest spelling."""
     used = pl.concat([rows["a"], rows["b"].alias("a")]).value_counts()
     names = used.sort("count", "a", descending=[True, False]).with_columns(
-        usual=pl.col("a").first().over(pl.col("a").str.to_lowercase())
+        usual=pl.col("a").first().over(_folded("a"))
     )
     odd = names.filter(pl.col("a") != pl.col("usual"))
     if odd.is_empty():
         return rows
     example = odd["a"][0], odd["usual"][0]
-    logger.warning("Names that differ only in case count as one model, as %r and %r do.", *example)
+    logger.warning(
+        "Names that differ only in case or spacing, as %r and %r do, are merged.", *example
+    )
     return rows.with_columns(pl.col("a", "b").replace(odd["a"], odd["usual"]))
+
+
+def _folded(column: str) -> pl.Expr:
+    return pl.col(column).str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")
 
 
 def _winner_words(a: str | None, b: str | None) -> dict[str, float]:

@@ -69,3 +69,9 @@ def test_letter_case_does_not_split_a_model(read, caplog):
     votes = read("left,right,winner\nGPT,y,gpt\ny,GPT,left\ngpt,y,Y")
     assert votes.rows() == [("GPT", "y", 1), ("y", "GPT", 1), ("GPT", "y", 0)]
     assert "'gpt' and 'GPT'" in caplog.text
+
+
+def test_odd_spaces_and_wide_digits_split_nothing(read):
+    rows = "GPT 4,y,tie,1\nGPT 4,y,tie,1\nGPT\xa04,y,tie,\uff11"
+    votes = read(f"left,right,winner,voter\n{rows}", cluster="voter")
+    assert votes.unique().rows() == [("GPT 4", "y", 0.5, "1")]
