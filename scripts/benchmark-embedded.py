@@ -199,7 +199,7 @@ def main():
             totals[method] = totals.get(method, 0.0) + seconds
             print(
                 f"  {method:15}{seconds:7.1f} s {sum(lengths):6} tokens (longest {max(lengths)})"
-                f"{sum(lengths) / seconds:8.1f} tokens/s; other programs used {others:.0f} s of CPU",
+                f"{sum(lengths) / seconds:8.1f} tokens/s; other programs: {others:.0f} CPU s",
                 flush=True,
             )
     print(f"The embedded engine is {totals['generate'] / totals['embedded']:.2f} times as fast")

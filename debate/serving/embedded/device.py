@@ -45,7 +45,7 @@ def room_beside(network: torch.nn.Module) -> Room:
         free = min(torch.cuda.mem_get_info(card)[0] for card in cards) * len(cards)
         return Room(free, free // 2, 2048)
     free = psutil.virtual_memory().available
-    return Room(free, min(free // 2, _CPU_CACHE_BYTES), 512)
+    return Room(free, min(free // 2, _CPU_CACHE_BYTES), 256)
 
 
 def is_out_of_memory(error: Exception) -> bool:

@@ -33,3 +33,7 @@ def pack_linear_layers(network: nn.Module) -> None:
         assert isinstance(layer, nn.Linear)
         if layer.weight.is_cpu and native.get(layer.weight.dtype):
             network.set_submodule(name, PackedLinear(layer))
+    # One weight that still points into the checkpoint keeps the whole file mapped in memory.
+    for weight in network.parameters():
+        if weight.is_cpu and native.get(weight.dtype):
+            weight.data = weight.data.clone()
