@@ -6,6 +6,7 @@ import polars as pl
 
 from debate.analysis.judge_rates import judge_rates
 from debate.analysis.outcomes import Outcomes
+from debate.analysis.stopping import stopping_notes
 from debate.ratings.ranking import Ranking, rank
 
 
@@ -36,8 +37,9 @@ def debate_standings(
             "model", pl.col("rating", "low", "high").name.prefix(f"{name}_")
         )
         table = table.join(beside, on="model", maintain_order="left")
+    notes = (*stopping_notes(ranking, outcomes.manifest.experiment), *ranking.notes)
     return Standings(
-        **vars(replace(ranking, standings=table)),
+        **vars(replace(ranking, standings=table, notes=notes)),
         kind=outcomes.manifest.kind,
         pending=outcomes.pending,
         judge=judge,
@@ -54,7 +56,8 @@ def rank_debates(
     against: str | None = None,
 ) -> Ranking:
     """One judge's ranking or the panel's, optionally from hard votes or controlled for length."""
-    anchor = outcomes.manifest.experiment.anchor
+    experiment = outcomes.manifest.experiment
+    anchor, adaptive = experiment.anchor, experiment.adaptive
     return rank(
         outcomes.comparisons(judge, hard=hard),
         ["length"] if length else [],
@@ -62,4 +65,6 @@ def rank_debates(
         anchor=anchor if anchor in outcomes.models else None,
         against=against,
         unit="motion",
+        looks=experiment.looks,
+        tolerance=adaptive.tolerance if adaptive else None,
     )

@@ -9,6 +9,7 @@ from debate.errors import suggest
 
 MAX_WORDS = 5_000
 MAX_TURNS = 20
+DEFAULT_TOLERANCE = 20.0
 
 FORMATS: dict[str, list[dict[str, Any]]] = {
     "essay": [{"name": "opening"}],
@@ -70,6 +71,32 @@ class Judging(Section):
     max_tokens: int = Field(160, ge=24, le=32_768)
 
 
+class Adaptive(Section):
+    """When a run that plays in rounds stops. `tolerance` and `width` are in rating points."""
+
+    tolerance: float | None = Field(None, ge=0)
+    """Stop once no model can be this much better than one listed above it."""
+    width: float | None = Field(None, gt=0)
+    """Stop once no rating's interval is wider."""
+    debates: int | None = Field(None, ge=2)
+    first_round: int = Field(20, ge=5)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_goal(cls, given: Any) -> Any:
+        aimless = isinstance(given, dict) and given.get("tolerance") is given.get("width") is None
+        return {**given, "tolerance": DEFAULT_TOLERANCE} if aimless else given
+
+    def milestones(self, ceiling: int) -> list[int]:
+        """The numbers of motions at which a pair's order is looked at. They double, since each
+        round may load every model again."""
+        sizes, size = [], self.first_round
+        while size * 1.25 <= ceiling:
+            sizes.append(size)
+            size *= 2
+        return [*sizes, ceiling]
+
+
 class Experiment(Section):
     name: Name = "league"
     seed: int = 0
@@ -82,6 +109,28 @@ class Experiment(Section):
     language: Name = "English"
     anchor: Name | None = None
     focus: tuple[Name, ...] = ()
+    adaptive: Adaptive | None = None
+
+    @property
+    def looks(self) -> int:
+        """At how many sizes the ratings could end the run. A width does not depend on who leads,
+        so stopping on it alone counts as one."""
+        if self.adaptive is None or self.adaptive.tolerance is None:
+            return 1
+        return len(self.adaptive.milestones(self.motions.count or 0))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _adaptive_switch(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or given.get("adaptive") is None:
+            return given
+        if given["adaptive"] is False:
+            return {**given, "adaptive": None}
+        goal = {} if given["adaptive"] is True else given["adaptive"]
+        if not isinstance(goal, dict | Adaptive):
+            raise ValueError("adaptive: give true, false or settings such as {width: 50}")
+        # The usual twenty motions would leave no room for a second round.
+        return {"motions": {}, **given, "adaptive": goal}
 
     @field_validator("motions", mode="before")
     @classmethod
@@ -110,4 +159,6 @@ class Experiment(Section):
             raise ValueError("name: it becomes a folder, so no slashes and no leading dot")
         if len({turn.name for turn in self.format}) < len(self.format):
             raise ValueError("format: give each turn a name of its own")
+        if self.adaptive and self.focus:
+            raise ValueError("focus and adaptive both choose who meets most; keep one of them")
         return self

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy.special import stdtrit
 
 from debate.errors import DebateError, suggest
 from debate.ratings.comparisons import points
 from debate.ratings.design import Design, Integers
-from debate.ratings.intervals import Estimate, critical
+from debate.ratings.intervals import ALPHA, Estimate
 from debate.ratings.notes import caveats, finding
 from debate.ratings.separation import compare_pairs
 from debate.ratings.solver import Fit, solve
@@ -36,7 +37,8 @@ class Ranking:
     pairs: pl.DataFrame
     """better, worse, difference, low, high, separated, more_needed; for each pair within a
     component. The interval is the pair's own, while `separated` allows for testing every pair.
-    `more_needed` is about how many more clusters would separate it: null if there is no telling."""
+    `more_needed` is about how many more clusters would separate it: null if there is no telling.
+    With a tolerance there is also `settled`: the same test, that `worse` is not that far ahead."""
     terms: pl.DataFrame
     """term, value, low, high, p; in rating points for one unit of the term."""
     against: pl.DataFrame | None
@@ -61,8 +63,15 @@ def rank(
     unit: str = "result",
     prior: bool = True,
     correction: bool = True,
+    looks: int = 1,
+    tolerance: float | None = None,
 ) -> Ranking:
-    """`models` are listed even if they have no result yet."""
+    """`models` are listed even if they have no result yet.
+
+    `looks` is the number of sizes at which the results could have ended the experiment. Each gets
+    an equal share of the 5% risk, so that intervals and tests hold at whichever it ended.
+    """
+    alpha = ALPHA / looks
     design = Design(comparisons, terms)
     fitted = solve(design, prior=prior, correction=correction)
     known = {*models, *fitted.models}
@@ -72,10 +81,10 @@ def rank(
 
     # Rounding lets names, not the last bits of a float, order models that are level.
     order = np.lexsort((-fitted.values[: len(fitted.models)].round(6), fitted.component))
-    pairs = compare_pairs(fitted, order)
+    pairs = compare_pairs(fitted, order, alpha, tolerance)
     anchored = anchor if anchor in fitted.models else None
     standings = _standings(
-        _records(design), _ratings(fitted, order, anchored), pairs, sorted(known)
+        _records(design), _ratings(fitted, order, anchored, alpha), pairs, sorted(known)
     )
     return Ranking(
         contests=comparisons.height,
@@ -109,7 +118,7 @@ def _records(design: Design) -> pl.DataFrame:
     return pl.DataFrame({"model": pl.Series(design.models, dtype=pl.String), **tallies})
 
 
-def _ratings(fitted: Fit, order: Integers, anchor: str | None) -> pl.DataFrame:
+def _ratings(fitted: Fit, order: Integers, anchor: str | None, alpha: float) -> pl.DataFrame:
     values, variance = fitted.values[order], np.diag(fitted.covariance)[order]
     freedom, component = fitted.freedom[order], fitted.component[order]
     if anchor is not None:
@@ -119,7 +128,7 @@ def _ratings(fitted: Fit, order: Integers, anchor: str | None) -> pl.DataFrame:
         variance[linked] += fitted.covariance[at, at] - 2 * fitted.covariance[order[linked], at]
         freedom[linked] = np.minimum(freedom[linked], fitted.freedom[at])
     rating = BASE_RATING + values
-    reach = critical(freedom) * np.sqrt(variance.clip(0))
+    reach = stdtrit(freedom, 1 - alpha / 2) * np.sqrt(variance.clip(0))
     return pl.DataFrame(
         {
             "model": pl.Series(fitted.models, dtype=pl.String).gather(order),

@@ -3,16 +3,18 @@
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy.special import ndtri, stdtr
+from scipy.special import ndtri, stdtr, stdtrit
 
 from debate.ratings.design import Floats, Integers
-from debate.ratings.intervals import ALPHA, critical
+from debate.ratings.intervals import ALPHA
 from debate.ratings.solver import Fit
 
 MAX_FORECAST = 100_000
 
 
-def compare_pairs(fit: Fit, order: Integers) -> pl.DataFrame:
+def compare_pairs(
+    fit: Fit, order: Integers, alpha: float = ALPHA, tolerance: float | None = None
+) -> pl.DataFrame:
     """`Ranking.pairs`, for the models taken in `order`, best first."""
     better, worse = (order[places] for places in np.triu_indices(len(order), k=1))
     linked = fit.component[better] == fit.component[worse]
@@ -22,10 +24,10 @@ def compare_pairs(fit: Fit, order: Integers) -> pl.DataFrame:
     variance = np.diag(fit.covariance)
     error = np.sqrt(variance[better] + variance[worse] - 2 * fit.covariance[better, worse])
     freedom = np.minimum(fit.freedom[better], fit.freedom[worse])
-    multiple = critical(fit.freedom)
+    multiple = stdtrit(fit.freedom, 1 - alpha / 2)
     reach = error * np.maximum(multiple[better], multiple[worse])
-    separated = _holm(np.nan_to_num(2 * stdtr(freedom, -gap / error), nan=1))
-    more = _more_clusters(gap / error, freedom, fit.clusters, undecided=int((~separated).sum()))
+    separated = _holm(gap / error, freedom, alpha)
+    more = _more_clusters(gap / error, freedom, fit.clusters, alpha / max((~separated).sum(), 1))
 
     names = pl.Series(fit.models, dtype=pl.String)
     pairs = pl.DataFrame(
@@ -40,20 +42,23 @@ def compare_pairs(fit: Fit, order: Integers) -> pl.DataFrame:
         },
         nan_to_null=True,
     )
+    if tolerance is not None:
+        pairs = pairs.with_columns(settled=_holm((gap + tolerance) / error, freedom, alpha))
     return pairs.cast({"more_needed": pl.Int64})
 
 
-def _holm(p: Floats) -> NDArray[np.bool_]:
-    """Holm's step-down test (1979): the chance of any false gap at all stays under `ALPHA`."""
+def _holm(t: Floats, freedom: Floats, alpha: float) -> NDArray[np.bool_]:
+    """Holm's step-down test (1979): the chance of any false gap at all stays under `alpha`."""
+    p = np.nan_to_num(2 * stdtr(freedom, -t), nan=1)
     order = np.argsort(p)
     passed = np.empty(len(p), dtype=bool)
-    passed[order] = np.logical_and.accumulate(p[order] <= ALPHA / np.arange(len(p), 0, -1))
+    passed[order] = np.logical_and.accumulate(p[order] <= alpha / np.arange(len(p), 0, -1))
     return passed
 
 
-def _more_clusters(t: Floats, freedom: Floats, clusters: int, undecided: int) -> Floats:
+def _more_clusters(t: Floats, freedom: Floats, clusters: int, alpha: float) -> Floats:
     """How many more would give an even chance of passing, if each gap is as large as it looks."""
-    z = ndtri(1 - ALPHA / 2 / max(undecided, 1))
+    z = ndtri(1 - alpha / 2)
     with np.errstate(divide="ignore", over="ignore"):
         # The second part allows for Student's heavier tails (after Guenther, 1981).
         growth = (z / t) ** 2 + (z**2 + 3) / 2 / (freedom + 1)

@@ -45,6 +45,11 @@ class Schedule:
             debates,
         )
 
+    def finished_motions(self) -> set[int]:
+        """Those whose current debates are all played."""
+        query = "SELECT motion FROM debates WHERE current GROUP BY motion HAVING min(played)"
+        return {motion for (motion,) in self._db.execute(query)}
+
     def motions(self) -> dict[int, tuple[str, str]]:
         """The text and info slide of each current motion."""
         rows = self._db.execute(

@@ -9,6 +9,8 @@ from debate.store.schedule import Pairing
 from debate.text.digest import digest
 
 EVERYONE = 1_000_000
+IN_DOUBT = EVERYONE + 1
+"""Marks what adaptive rounds add. It is above every setting, so `Planner` passes over it."""
 _FOCUS = 0
 
 Pair = tuple[str, str]
@@ -34,7 +36,7 @@ def round_robin(seats: Sequence[str]) -> list[Pair]:
             cycle = [hub, *(ring[(start + offset) % size] for offset in offsets), hub]
             edges = [(cycle[i], cycle[i + 1]) for i in range(size + 1)]
             pairs += edges[::2] + edges[1::2]
-    return [_pair(a, b) for a, b in pairs]
+    return [pair_of(a, b) for a, b in pairs]
 
 
 class Planner:
@@ -67,12 +69,12 @@ class Planner:
                 if seat not in settled:
                     self._find_opponents(motion, seat)
         for a, b in combinations(self._seats, 2):
-            if not self._meetings[_pair(a, b)]:
+            if not self._meetings[pair_of(a, b)]:
                 lightest = min(self._motions, key=lambda m: self._load[m, a] + self._load[m, b])
-                self._add(lightest, _pair(a, b), self._setting)
+                self._add(lightest, pair_of(a, b), self._setting)
         for a, b in combinations(set(focus), 2):
             for motion in self._motions:
-                self._add(motion, _pair(a, b), _FOCUS)
+                self._add(motion, pair_of(a, b), _FOCUS)
 
     def _deal_new_motions(self) -> None:
         order = round_robin(self._seats)
@@ -89,17 +91,19 @@ class Planner:
         if (lacking := self._wanted - self._load[motion, seat]) <= 0:
             return
         taken = self.pairs[motion]
-        free = [other for other in self._seats if other != seat and _pair(seat, other) not in taken]
+        free = [
+            other for other in self._seats if other != seat and pair_of(seat, other) not in taken
+        ]
         # An opponent who already speaks on this motion needs no new opening.
         free.sort(
             key=lambda other: (
                 not self._load[motion, other],
                 self._load[motion, other] >= self._wanted,
-                self._meetings[_pair(seat, other)],
+                self._meetings[pair_of(seat, other)],
             )
         )
         for other in free[:lacking]:
-            self._add(motion, _pair(seat, other), self._setting)
+            self._add(motion, pair_of(seat, other), self._setting)
 
     def _add(self, motion: int, pair: Pair, setting: int) -> None:
         if pair not in self.pairs[motion]:
@@ -115,5 +119,5 @@ class Planner:
             self._load[motion, pair[1]] += 1
 
 
-def _pair(a: str, b: str) -> Pair:
+def pair_of(a: str, b: str) -> Pair:
     return (a, b) if a < b else (b, a)

@@ -12,11 +12,11 @@ from debate.serving.session import Session
 from debate.store.manifest import Manifest, find_manifest, write_manifest
 from debate.store.schedule import Schedule
 from debate.store.transcripts import Transcripts
+from debate.tournament.adaptive_rounds import Rounds
 from debate.tournament.entrants import Contestant, Panelist, enter_contestant, enter_judge
-from debate.tournament.pairings import EVERYONE, Planner
+from debate.tournament.fixtures import Fixtures
 from debate.tournament.pinning import has_own_contestants, pin_experiment
 
-MAX_DEBATES = 5_000_000
 SMOKE_MOTIONS = 2
 
 
@@ -27,10 +27,13 @@ class Plan:
     panel: Sequence[Panelist]
     schedule: Schedule
     transcripts: Transcripts
+    rounds: Rounds | None = None
+    """Set for an adaptive run."""
 
     def needs(self) -> list[Need]:
         """Only models with work left, so that a finished run needs none of them."""
-        motion, info = max(self.schedule.motions().values(), key=lambda m: len(m[0]) + len(m[1]))
+        motions = self.rounds.motions if self.rounds else self.schedule.motions().values()
+        motion, info = max(motions, key=lambda m: len(m[0]) + len(m[1]))
         unplayed = self.transcripts.count("NOT played") if self.contestants else 0
         due = self.transcripts.speeches_due() if unplayed else {}
         needs = [
@@ -53,7 +56,8 @@ def plan_tournament(
     *,
     smoke: bool,
 ) -> Plan:
-    if find_manifest(db) and not has_own_contestants(db):
+    before = find_manifest(db)
+    if before and not has_own_contestants(db):
         raise DebateError(
             "This run was pulled, so it cannot be resumed. Add judges to it with `debate judge`, "
             "or choose another folder with --out."
@@ -65,18 +69,16 @@ def plan_tournament(
     judges = [next(models) for _ in entries]
     normaliser = next(models, None)
     experiment, motions = pin_experiment(db, config)
+    if experiment.adaptive:
+        # Readers work out from the ceiling how many looks the intervals must allow for.
+        ceiling = experiment.motions.model_copy(update={"count": len(motions)})
+        experiment = experiment.model_copy(update={"motions": ceiling})
 
     names = [entry.name for entry in config.contestants]
     contestants = [enter_contestant(db, model, experiment, names) for model in speakers]
     names = [entry.name for entry in entries]
     panel = [enter_judge(db, model, experiment, names, normaliser) for model in judges]
 
-    schedule = Schedule(db)
-    motion_ids = [schedule.motion_id(motion.text, motion.info) for motion in motions]
-    _schedule_debates(schedule, experiment, contestants, motion_ids)
-    only = motion_ids[:SMOKE_MOTIONS] if smoke else ()
-    transcripts = Transcripts(db, len(experiment.format), only)
-    transcripts.reuse_speeches()
     manifest = Manifest(
         experiment=experiment,
         contestants=tuple(contestant.entrant for contestant in contestants),
@@ -84,26 +86,16 @@ def plan_tournament(
         version=version("debate-league"),
     )
     write_manifest(db, manifest)
-    return Plan(experiment, contestants, panel, schedule, transcripts)
 
-
-def _schedule_debates(
-    schedule: Schedule, experiment: Experiment, contestants: list[Contestant], motions: list[int]
-) -> None:
-    opponents = EVERYONE if experiment.opponents == "all" else experiment.opponents
-    size = len(motions) * len(contestants) * min(opponents, len(contestants) - 1)
-    if size > MAX_DEBATES:
-        raise DebateError(
-            f"This config makes {size:,} debates; the limit is {MAX_DEBATES:,}. "
-            "Lower motions.count or opponents."
-        )
-    ids = {contestant.seat: contestant.entrant.id for contestant in contestants}
-    planner = Planner(ids, motions, opponents, schedule.pairings())
-    planner.plan(c.seat for c in contestants if c.entrant.name in experiment.focus)
-    schedule.add_pairings(planner.added)
-    schedule.set_current(
-        (motion, ids[pro], ids[con])
-        for motion in motions
-        for a, b in sorted(planner.pairs[motion])
-        for pro, con in ((a, b), (b, a))
-    )
+    fixtures = Fixtures(db, experiment, contestants, motions)
+    rounds = None
+    if experiment.adaptive:
+        rounds = Rounds(db, fixtures, experiment.adaptive)
+        rounds.resume(was_fixed=before is not None and before.experiment.adaptive is None)
+        if not smoke:
+            rounds.advance()
+    else:
+        fixtures.make_current(fixtures.deal(len(motions)))
+    only = fixtures.motion_ids[:SMOKE_MOTIONS] if smoke else ()
+    transcripts = Transcripts(db, len(experiment.format), only)
+    return Plan(experiment, contestants, panel, Schedule(db), transcripts, rounds)

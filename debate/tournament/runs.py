@@ -1,5 +1,6 @@
 """The things that can be done to a run folder: run it, rehearse it, add a judge, remove one."""
 
+import logging
 import sqlite3
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,8 @@ from debate.tournament.entrants import enter_judge
 from debate.tournament.forecast import Forecast, forecast
 from debate.tournament.plan import Plan, plan_tournament
 from debate.tournament.play import Tournament
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,14 @@ async def run_tournament(
                 plan = plan_tournament(db, session, config, added, smoke=smoke)
                 await session.launchers.check(plan.needs())
                 write_local(folder, Local(config=config, added_judges=added))
-            return await _play(plan, session)
+            played = await _play(plan, session)
+            while plan.rounds and not smoke and not played.problems:
+                with transaction(db):
+                    if not plan.rounds.advance():
+                        break
+                await session.launchers.check(plan.needs())
+                played = await _play(plan, session)
+            return played
 
 
 async def rehearse_tournament(config: Config, folder: Path, *, smoke: bool) -> Forecast:
@@ -54,6 +64,11 @@ async def rehearse_tournament(config: Config, folder: Path, *, smoke: bool) -> F
                 plan = plan_tournament(db, session, config, added, smoke=smoke)
             await session.launchers.check(plan.needs())
             await Tournament(plan, session).play()
+            if plan.rounds and plan.transcripts.count("NOT played"):
+                logger.info(
+                    "This forecast ends with the current round. Its results decide whether more "
+                    f"follow, on at most {len(plan.rounds.motions):,} motions."
+                )
             return forecast(plan, session, before)
 
 
