@@ -11,6 +11,7 @@ from debate.ratings.design import Floats
 
 MIN_CLUSTERS = 5
 ALPHA = 0.05
+_TINY = 1e-9
 
 
 class Estimate(NamedTuple):
@@ -71,16 +72,27 @@ def mean(rows: pl.DataFrame, value: pl.Expr) -> Estimate:
 
 
 def correlation(rows: pl.DataFrame, x: pl.Expr, y: pl.Expr) -> Estimate:
-    """Pearson's. Pass ranks for Spearman's."""
+    """Pearson's. Pass ranks for Spearman's. There is none under three rows, or if either side is
+    constant, and no interval if all the variation comes from one cluster.
 
-    def pearson(means: Floats) -> Floats:
+    The jackknife is on Fisher's z. One on r itself covers only about 90% with five to ten clusters.
+    """
+
+    def fisher(means: Floats) -> Floats:
         x, y, xx, yy, xy = means
-        spread = (xx - x * x) * (yy - y * y)
-        constant = (xx - x * x <= 1e-12 * xx) | (yy - y * y <= 1e-12 * yy)
-        return np.where(constant, np.nan, (xy - x * y) / np.sqrt(spread))
+        spreads = np.array([xx - x * x, yy - y * y])
+        r = np.clip((xy - x * y) / np.sqrt(spreads.prod(axis=0)), _TINY - 1, 1 - _TINY)
+        return np.where(spreads.min(axis=0) > _TINY, np.arctanh(r), np.nan)
 
-    x, y = x.cast(pl.Float64), y.cast(pl.Float64)
-    return _within_one(_jackknife(rows, [x, y, x * x, y * y, x * y], pearson))
+    pairs = rows.select("cluster", x=x.cast(pl.Float64), y=y.cast(pl.Float64)).drop_nulls()
+    if pairs.height < 3 or min(pairs["x"].n_unique(), pairs["y"].n_unique()) == 1:
+        return Estimate()
+    x, y = ((side - side.mean()) / side.std() for side in (pl.col("x"), pl.col("y")))
+    # A few clusters can agree by luck, so never claim more than independent rows would give.
+    least_error = max(pairs.height - 3, 1) ** -0.5
+    z = _jackknife(pairs, [x, y, x * x, y * y, x * y], fisher, least_error)
+    value, low, high = (None if part is None else float(np.tanh(part)) for part in z[:3])
+    return Estimate(value, low, high, z.p)
 
 
 def kappa(rows: pl.DataFrame, x: pl.Expr, y: pl.Expr, labels: Sequence[float]) -> Estimate:
@@ -96,7 +108,10 @@ def kappa(rows: pl.DataFrame, x: pl.Expr, y: pl.Expr, labels: Sequence[float]) -
 
 
 def _jackknife(
-    rows: pl.DataFrame, moments: Sequence[pl.Expr], statistic: Callable[[Floats], Floats]
+    rows: pl.DataFrame,
+    moments: Sequence[pl.Expr],
+    statistic: Callable[[Floats], Floats],
+    least_error: float = 0,
 ) -> Estimate:
     """A function of the moments' means, with its error from leaving out each cluster in turn."""
     sums = _cluster_sums(rows, moments).T
@@ -107,7 +122,7 @@ def _jackknife(
             return t_estimate(value, np.nan, np.nan)
         rest = total[:, None] - sums
         error = np.sqrt((clusters - 1) * statistic(rest[1:] / rest[0]).var())
-    return t_estimate(value, error, clusters - 1)
+    return t_estimate(value, np.maximum(error, least_error), clusters - 1)
 
 
 def _cluster_sums(rows: pl.DataFrame, values: Sequence[pl.Expr]) -> Floats:
