@@ -1,5 +1,6 @@
 """The `debate` command."""
 
+import io
 import logging
 import pkgutil
 import sys
@@ -31,6 +32,8 @@ def main(arguments: list[str] | None = None) -> None:
     logger = logging.getLogger("debate")
     logger.handlers = [NoticeHandler()]
     logger.setLevel(logging.INFO)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
         build_app()(arguments, prog_name="debate")
     except (DebateError, OSError) as error:
