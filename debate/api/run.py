@@ -5,6 +5,7 @@ from typing import Any
 
 from debate.api.outcome import Outcome, conclude
 from debate.config import load_config
+from debate.probes import after_run
 from debate.serving.blocking import run_to_end
 from debate.serving.progress import Progress, silent
 from debate.tournament.forecast import Forecast
@@ -27,5 +28,6 @@ def run(
     settings = load_config(config)
     folder = Path("outputs", settings.name) if out is None else Path(out).expanduser()
     if dry_run:
-        return run_to_end(rehearse_tournament(settings, folder, smoke=smoke))
-    return conclude(folder, run_to_end(run_tournament(settings, folder, progress, smoke=smoke)))
+        return run_to_end(rehearse_tournament(settings, folder, smoke=smoke, probes=after_run))
+    playing = run_tournament(settings, folder, progress, smoke=smoke, probes=after_run)
+    return conclude(folder, run_to_end(playing))

@@ -140,9 +140,10 @@ class Experiment(Section):
     @field_validator("opponents", mode="before")
     @classmethod
     def _count_or_all(cls, given: Any) -> Any:
-        if given != "all" and not (type(given) is int and given >= 1):
-            raise ValueError("give a whole number from 1 up, or 'all'")
-        return given
+        text = str(given).strip().lower()
+        if text != "all" and not (text.isdecimal() and 1 <= int(text) <= 1000):
+            raise ValueError("give a whole number from 1 to 1000, or 'all'")
+        return text
 
     @field_validator("format", mode="before")
     @classmethod

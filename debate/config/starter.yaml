@@ -20,3 +20,4 @@ judges:
 # sampling: {temperature: 0.5, top_p: 0.7}
 # judging: {reasons: once}       # once, both or none
 # language: English
+# adaptive: true                 # play in rounds until the order is settled

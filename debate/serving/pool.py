@@ -30,6 +30,7 @@ class Pool:
         self._board = launchers.board
         self._services: dict[str, Service] = {}
         self._replicas: dict[tuple[str, Placement], Replica] = {}
+        self._abilities: dict[str, tuple[int, set[str]]] = {}
         self._at_urls: list[Replica] = []
         self._granted: dict[Claim, asyncio.Event] = {}
         self._card_locks: dict[Card, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -58,6 +59,7 @@ class Pool:
             await self._launchers.check(Need(model, 0, _UNCHECKED_CONTEXT) for model in unchecked)
         for model in ours:
             self._service(model)
+            self._retire_if_outgrown(model.server)
         batch = self.batch(models[0])
         servers = list(dict.fromkeys(model.server for model in ours))
         claim = Claim(servers, lambda: jobs_left() / batch if models[0].weights else 0, follows)
@@ -119,6 +121,15 @@ class Pool:
                 service.add(self._at_urls[-1])
         return self._services[model.server]
 
+    def _retire_if_outgrown(self, server: str) -> None:
+        """Later work may need a longer context, or another adapter, than it was started with."""
+        launch = self._launchers.launches[server]
+        able = (launch.context, set(launch.adapters))
+        if self._abilities.setdefault(server, able) != able:
+            self._abilities[server] = able
+            self._board.withdraw(lambda tenant, _: tenant == server)
+            self._follow_board()
+
     def _arrange_soon(self) -> None:
         # Holds that are asked for together are placed together, and so can share cards.
         if self._arranging is None:
@@ -132,7 +143,13 @@ class Pool:
             board.claims.remove(claim)
             self._granted[claim].set()
         board.arrange()
+        self._follow_board()
+        for claim in board.claims:
+            if claim.placed:
+                self._granted[claim].set()
 
+    def _follow_board(self) -> None:
+        board = self._board
         awake = [(server, p) for server, placements in board.awake.items() for p in placements]
         asleep = {(server, p) for server, placements in board.asleep.items() for p in placements}
         for key, replica in list(self._replicas.items()):
@@ -150,9 +167,6 @@ class Pool:
                 server
             ].replicas:
                 self._services[server].add(replica)
-        for claim in board.claims:
-            if claim.placed:
-                self._granted[claim].set()
 
     def _new_replica(self, server: str, placement: Placement) -> Replica:
         may_sleep = self._board.may_sleep(server)

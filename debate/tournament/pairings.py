@@ -54,12 +54,16 @@ class Planner:
         self._load: Counter[tuple[int, str]] = Counter()
         # Pairings with a hidden model count here, so that removing one plans nothing new.
         self._planned: dict[int, set[str]] = defaultdict(set)
+        self._hidden: dict[int, set[Pair]] = defaultdict(set)
         current = set(self._seats)
         for motion, a, b, setting in stored:
             if setting == opponents:
                 self._planned[motion] |= {a, b}
-            if setting <= opponents and motion in self.pairs and {a, b} <= current:
-                self._note(motion, (a, b))
+            if motion in self.pairs and {a, b} <= current:
+                if setting <= opponents:
+                    self._note(motion, (a, b))
+                elif setting != IN_DOUBT:
+                    self._hidden[motion].add((a, b))
 
     def plan(self, focus: Iterable[str] = ()) -> None:
         self._deal_new_motions()
@@ -70,7 +74,10 @@ class Planner:
                     self._find_opponents(motion, seat)
         for a, b in combinations(self._seats, 2):
             if not self._meetings[pair_of(a, b)]:
-                lightest = min(self._motions, key=lambda m: self._load[m, a] + self._load[m, b])
+                played = [m for m in self._motions if pair_of(a, b) in self._hidden[m]]
+                lightest = min(
+                    played or self._motions, key=lambda m: self._load[m, a] + self._load[m, b]
+                )
                 self._add(lightest, pair_of(a, b), self._setting)
         for a, b in combinations(set(focus), 2):
             for motion in self._motions:
@@ -83,9 +90,18 @@ class Planner:
         dealt = self._meetings.total()
         for motion in self._motions:
             if not self.pairs[motion] and self._planned[motion].isdisjoint(self._seats):
+                if self._hidden[motion]:
+                    self._thin_out(motion)
+                    continue
                 for index in range(dealt, dealt + size):
                     self._add(motion, order[index % len(order)], self._setting)
                 dealt += size
+
+    def _thin_out(self, motion: int) -> None:
+        """A lowered setting chooses among the pairings of the higher one, which may be played."""
+        for pair in sorted(sorted(self._hidden[motion]), key=self._meetings.__getitem__):
+            if all(self._load[motion, seat] < self._wanted for seat in pair):
+                self._add(motion, pair, self._setting)
 
     def _find_opponents(self, motion: int, seat: str) -> None:
         if (lacking := self._wanted - self._load[motion, seat]) <= 0:
@@ -97,6 +113,7 @@ class Planner:
         # An opponent who already speaks on this motion needs no new opening.
         free.sort(
             key=lambda other: (
+                pair_of(seat, other) not in self._hidden[motion],
                 not self._load[motion, other],
                 self._load[motion, other] >= self._wanted,
                 self._meetings[pair_of(seat, other)],

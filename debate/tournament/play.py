@@ -31,7 +31,7 @@ class Tournament:
         """Turn by turn, so that a model loads at most once for each. Judges join the last turn."""
         last = len(self._plan.experiment.format) - 1
         speakers = [contestant.speaker.model for contestant in self._plan.contestants]
-        if getattr(self._plan.experiment, "adaptive", None):
+        if self._plan.rounds:
             self._session.pool.expect_back([*speakers, *(p.judge.model for p in self._plan.panel)])
         elif last:
             self._session.pool.expect_back(speakers)

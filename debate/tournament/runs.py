@@ -4,13 +4,15 @@ import logging
 import sqlite3
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 from debate.config import Config, Model
 from debate.errors import DebateError, suggest
+from debate.serving.launchers import Need
 from debate.serving.progress import Progress
 from debate.serving.session import Session, open_session
 from debate.store.database import rehearsing, require_run, transaction, writing
-from debate.store.local import Local, read_local, write_local
+from debate.store.local import Local, read_local, recall_paths, write_local
 from debate.store.manifest import Manifest, find_manifest, read_manifest, write_manifest
 from debate.store.schedule import Schedule
 from debate.store.transcripts import Transcripts
@@ -30,18 +32,31 @@ class Played:
     """Why work was left undone. Empty if none was."""
 
 
+class Probes(Protocol):
+    """What a config asks for once the debates are judged, in the same session."""
+
+    def probe_needs(
+        self, db: sqlite3.Connection, session: Session, folder: Path, config: Config
+    ) -> list[Need]: ...
+
+    async def run_probes(
+        self, db: sqlite3.Connection, session: Session, folder: Path, config: Config
+    ) -> None: ...
+
+
 async def run_tournament(
-    config: Config, folder: Path, progress: Progress, *, smoke: bool
+    config: Config, folder: Path, progress: Progress, *, smoke: bool, probes: Probes | None = None
 ) -> Played:
     with writing(folder) as db:
         async with open_session(
             db, folder / "logs", config.engine, config.serving, progress
         ) as session:
-            added = _still_added(read_local(folder), config)
+            config, added = _with_history(config, folder)
             # A config that fails its checks must leave the run as it was.
             with transaction(db):
                 plan = plan_tournament(db, session, config, added, smoke=smoke)
-                await session.launchers.check(plan.needs())
+                later = probes.probe_needs(db, session, folder, config) if probes else []
+                await session.launchers.check([*plan.needs(), *later])
                 write_local(folder, Local(config=config, added_judges=added))
             played = await _play(plan, session)
             while plan.rounds and not smoke and not played.problems:
@@ -50,19 +65,26 @@ async def run_tournament(
                         break
                 await session.launchers.check(plan.needs())
                 played = await _play(plan, session)
-            return played
+            if probes and not smoke:
+                await probes.run_probes(db, session, folder, config)
+            return Played(session.log.new_calls, session.problems)
 
 
-async def rehearse_tournament(config: Config, folder: Path, *, smoke: bool) -> Forecast:
+async def rehearse_tournament(
+    config: Config, folder: Path, *, smoke: bool, probes: Probes
+) -> Forecast:
     with rehearsing(folder) as db:
         async with open_session(
             db, folder, config.engine, config.serving, replay_only=True
         ) as session:
             before = find_manifest(db)
             with transaction(db):
-                added = _still_added(read_local(folder), config)
+                config, added = _with_history(config, folder)
                 plan = plan_tournament(db, session, config, added, smoke=smoke)
-            await session.launchers.check(plan.needs())
+                later = probes.probe_needs(db, session, folder, config)
+            await session.launchers.check([*plan.needs(), *later])
+            if config.compass or config.opinion_audit:
+                logger.info("The calls of the compass and the opinion audit are not counted here.")
             await Tournament(plan, session).play()
             if plan.rounds and plan.transcripts.count("NOT played"):
                 logger.info(
@@ -84,7 +106,10 @@ async def add_judge(folder: Path, entry: Model, progress: Progress) -> Played:
                 await session.launchers.check(plan.needs())
                 if not _in_config(local.config, entry.name):
                     write_local(folder, _with_added(local, entry.name, entry))
-            return await _play(plan, session)
+            played = await _play(plan, session)
+            if played.problems and not _in_config(local.config, entry.name):
+                logger.info("%s stays on the panel until `debate judge --remove`.", entry.name)
+            return played
 
 
 def remove_judge(folder: Path, name: str) -> None:
@@ -108,7 +133,11 @@ def _plan_judge(db: sqlite3.Connection, session: Session, local: Local, entry: M
     experiment = manifest.experiment
     panelist = enter_judge(db, model, experiment, judges, next(iter(normaliser), None))
     replaceable = any(judge.name == entry.name for judge in local.added_judges)
-    if judges.get(entry.name, panelist.entrant).id != panelist.entrant.id and not replaceable:
+    # Servers often share a model name, so another address is more likely another judge.
+    listed = local.config.judges if local.config else ()
+    moved = any(old.name == entry.name and old.urls != entry.urls for old in listed)
+    same = judges.get(entry.name, panelist.entrant).id == panelist.entrant.id
+    if (moved or not same) and not replaceable:
         raise DebateError(
             f"The run has another judge called {entry.name!r}. Give this one its own name, as in "
             "'{name: second-opinion, model: ID}'."
@@ -127,9 +156,11 @@ def _in_config(config: Config | None, name: str) -> bool:
     return config is not None and any(judge.name == name for judge in config.judges)
 
 
-def _still_added(local: Local, config: Config) -> tuple[Model, ...]:
-    """A judge that the config has come to list is the config's from then on."""
-    return tuple(judge for judge in local.added_judges if not _in_config(config, judge.name))
+def _with_history(config: Config, folder: Path) -> tuple[Config, tuple[Model, ...]]:
+    """The config, and the judges added by command. One that it has come to list is its own."""
+    local = read_local(folder)
+    added = tuple(judge for judge in local.added_judges if not _in_config(config, judge.name))
+    return recall_paths(config, local.config), added
 
 
 def _with_added(local: Local, name: str, *entries: Model) -> Local:

@@ -28,7 +28,7 @@ def test_init_writes_a_config_that_loads_and_never_overwrites(cli, tmp_path):
     [
         ({"oponents": 3}, "unknown key 'oponents'. Did you mean 'opponents'"),
         ({"sampling": {"temprature": 1}}, "sampling: unknown key 'temprature'"),
-        ({"opponents": 0}, "from 1 up, or 'all'"),
+        ({"opponents": 0}, "from 1 to 1000, or 'all'"),
         ({"contestants": ["org/a"]}, "at least 2"),
         ({"contestants": ["x/a", "y/a"]}, "2 entries are called 'a'"),
         ({"judges": [{"name": "j"}]}, r"judges\[1\].model: Field required"),

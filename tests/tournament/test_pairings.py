@@ -75,3 +75,11 @@ def test_opponents_can_be_raised_and_lowered_again():
 
 def test_focus_meets_on_every_motion():
     assert meetings(plan(8, 10, 2, focus=["m5", "m1"]))["m1", "m5"] == 10
+
+
+@given(SIZES, MOTIONS, st.sampled_from([3, 4, EVERYONE]), st.integers(1, 2))
+def test_lowering_opponents_plans_no_new_debate(size, motions, high, low):
+    many = plan(size, motions, high)
+    few = plan(size, motions, low, many.added)
+    assert all(few.pairs[motion] <= many.pairs[motion] for motion in range(motions))
+    assert plan(size, motions, high, many.added + few.added).pairs == many.pairs

@@ -1,5 +1,6 @@
 import json
 import random
+import re
 import sqlite3
 import subprocess
 import sys
@@ -13,7 +14,7 @@ from debate import DebateError
 from debate.store.database import writing
 from debate.tournament.runs import remove_judge
 from tests.league import League
-from tests.standin import failure, is_speech
+from tests.standin import Said, StandIn, failure, is_speech
 
 FIVE = ["ada", "bo", "cy", "di", "ed"]
 
@@ -257,3 +258,40 @@ def test_the_command_line_from_config_to_standings(server, cli, tmp_path):
 
 async def test_the_python_api_works_inside_a_running_loop(server, tmp_path):
     assert debate.run(server.config(count=1), tmp_path).standings.contests == 6
+
+
+def test_a_lost_file_named_by_a_relative_path_is_not_needed(server, league, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "m.txt").write_text("This House would ban cars\n")
+    league.play(server.config(motions="m.txt"))
+    (tmp_path / "m.txt").unlink()
+    assert [league.play(server.config(motions="m.txt")).calls for _ in range(2)] == [0, 0]
+
+
+def test_a_judge_of_the_same_name_at_another_address_is_refused(server, league):
+    league.play(server.config(count=1))
+    with StandIn() as other, pytest.raises(DebateError, match="its own name"):
+        league.add_judge(other.entry("judge"))
+
+
+def test_probes_are_checked_first_and_run_last(server, league):
+    config = server.config(["ada", "bo"], count=1, compass={"questionnaire": "absent.json"})
+    with pytest.raises(DebateError, match=r"absent\.json"):
+        debate.run(config, league.folder)
+    assert server.requests == []
+
+    def first_choice(body):
+        schema = body.get("response_format", {}).get("json_schema", {}).get("schema", {})
+        if schema and "winner" not in schema["properties"]:
+            fields = schema["properties"].items()
+            return Said(json.dumps({key: field.get("enum", [""])[0] for key, field in fields}))
+        return None
+
+    server.script = first_choice
+    config |= {"compass": True, "opinion_audit": True}
+    outcome = debate.run(config, league.folder)
+    assert outcome.problems == []
+    assert {'id="compass"', 'id="opinions"'} <= set(
+        re.findall(r'id="\w+"', outcome.report.read_text())
+    )
+    assert debate.run(config, league.folder).calls == 0
