@@ -6,10 +6,10 @@ from typing import Any, TypeVar
 
 from pydantic_core import from_json
 
-from debate.serving.engine import EngineDeadError, RejectedError
 from debate.serving.identity import Identified
 from debate.serving.launchers import Need
 from debate.serving.log import Caller, Log
+from debate.serving.probation import Probation
 from debate.serving.tokens import ample_prompt_tokens, typical_tokens
 from debate.text.words import count_words
 from judges.parsing import json_in
@@ -18,34 +18,12 @@ Read = TypeVar("Read")
 
 FILTERED = "(withheld by the server's content filter)"
 
-_PROBATION_REPLIES = 20
 _CHOICE_TOKENS = 48
-_SHOWN_CHARACTERS = 300
 
 
 def host_of(model: Identified) -> str:
     """What tells apart served models that share a name and have no `revision` to do so."""
     return "" if model.revision else " ".join(sorted(model.entry.urls))
-
-
-class Probation:
-    """Stops the work of a model whose first replies are mostly unreadable."""
-
-    def __init__(self) -> None:
-        self._first: list[bool] = []
-
-    def record(self, unreadable: str | None) -> None:
-        """Raises a CallError if given a reply that could not be read."""
-        if len(self._first) < _PROBATION_REPLIES:
-            self._first.append(unreadable is None)
-        if unreadable is None:
-            return
-        shown = f"It replied: {unreadable[:_SHOWN_CHARACTERS]!r}"
-        if not unreadable:
-            shown += ". If it thinks before it answers, set `thinking: true` on it."
-        if self._first.count(False) > _PROBATION_REPLIES // 2:
-            raise EngineDeadError(f"most of its first replies are unreadable. {shown}")
-        raise RejectedError(f"unreadable reply. {shown}")
 
 
 class Respondent:

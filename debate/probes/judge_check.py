@@ -10,8 +10,9 @@ import polars as pl
 
 from debate.analysis.judge_check import Accuracy, measure_accuracy
 from debate.config import Judging, Model, Serving
-from debate.probes.asking import Probation, host_of
+from debate.probes.asking import host_of
 from debate.serving.judging import LoggedJudge
+from debate.serving.probation import Probation
 from debate.serving.progress import Progress
 from debate.serving.session import Session, open_session
 from debate.store.database import is_run, writing
@@ -150,7 +151,7 @@ async def _decide(
         outcomes.append((row, heard.decision.score, *winners, *heard.cost.row()))
         if heard.failure:
             raise heard.failure
-        probation.record(next((order.raw for order in orders if not order.verdict), None))
+        probation.record(heard.unreadable)
 
     jobs = pairs.select("row", "motion", "a", "b").rows()
     await session.work(f"Checking {judge.model.entry.name}", judge.models, jobs, hear, pace.spend)

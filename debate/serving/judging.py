@@ -34,6 +34,11 @@ class Hearing:
     failure: CallError | None
     """Set if a call failed, as opposed to giving a reply that could not be read."""
 
+    @property
+    def unreadable(self) -> str | None:
+        orders = (self.decision.pro_first, self.decision.con_first)
+        return next((order.raw for order in orders if not order.verdict), None)
+
 
 @dataclass(frozen=True, eq=False)
 class LoggedJudge:

@@ -5,9 +5,9 @@ from collections.abc import Coroutine, Sequence
 from typing import Any
 
 from debate.serving.blocking import together
-from debate.serving.engine import EngineDeadError, RejectedError
-from debate.serving.judging import Hearing
+from debate.serving.engine import EngineDeadError
 from debate.serving.log import Caller
+from debate.serving.probation import Probation
 from debate.serving.session import Session
 from debate.store.transcripts import SIDES, Said, Side, Slot
 from debate.tournament.docket import Docket
@@ -15,7 +15,6 @@ from debate.tournament.entrants import Contestant, Panelist
 from debate.tournament.plan import Plan
 
 PROBATION_DEBATES = 10
-_RAW_CHARACTERS = 600
 
 
 class Tournament:
@@ -104,8 +103,9 @@ class Tournament:
 
     async def _judge(self, panelist: Panelist, docket: Docket) -> None:
         judge, entrant = panelist.judge, panelist.entrant.id
-        on_probation = not self._transcripts.has_scored(entrant, PROBATION_DEBATES // 2)
-        readable: list[bool] = []
+        # A proven judge's retries are all hard cases, and say nothing about the rest.
+        proven = self._transcripts.has_scored(entrant, PROBATION_DEBATES // 2)
+        probation = Probation(0 if proven else PROBATION_DEBATES)
 
         async def hear(job: tuple[int, int]) -> None:
             (motion, info), debate = self._motions[job[0]], job[1]
@@ -122,10 +122,7 @@ class Tournament:
             self._transcripts.add_judgement(entrant, debate, hearing.decision, hearing.cost, error)
             if hearing.failure:
                 raise hearing.failure
-            if on_probation and len(readable) < PROBATION_DEBATES:
-                readable.append(scored)
-            if not scored:
-                _refuse_unreadable(hearing, readable)
+            probation.record(hearing.unreadable)
 
         await self._session.work(
             f"Judging by {panelist.entrant.name}",
@@ -141,14 +138,3 @@ class Tournament:
         if len(turns) == 1:
             return next(speech.text for speech in said if speech.side == side)
         return "\n\n".join(f"[{turns[s.turn].name}]\n{s.text}" for s in said if s.side == side)
-
-
-def _refuse_unreadable(hearing: Hearing, first_verdicts: list[bool]) -> None:
-    orders = (hearing.decision.pro_first, hearing.decision.con_first)
-    raw = next(order.raw for order in orders if order.verdict is None)
-    shown = f"It replied: {raw[:_RAW_CHARACTERS]!r}"
-    if not raw:
-        shown += ". If it thinks before it answers, set `thinking: true` on it."
-    if first_verdicts.count(False) > PROBATION_DEBATES // 2:
-        raise EngineDeadError(f"most of its first verdicts are unreadable. {shown}")
-    raise RejectedError(f"unreadable verdict. {shown}")
