@@ -16,13 +16,14 @@ from debate.serving.tokens import ample_prompt_tokens, ample_tokens, typical_tok
 from debate.store.transcripts import SIDES, Fit, Said, Side, Speech
 from debate.text.sentences import split_sentences
 from debate.text.templates import require_shown, template_errors
-from debate.text.words import count_words, first_words
+from debate.text.words import WORD, count_words, first_words
 from judges.templates import as_data, render
 
 MAX_CONTINUATIONS = 2
 SILENCES_TO_FORFEIT = 3
 NEW_ATTEMPTS_PER_RUN = 3
 
+_MOST_REPEATED = 0.5
 _STANCES = {"pro": "for", "con": "against"}
 
 
@@ -66,7 +67,8 @@ class Speaker:
                 pro, con = (self.prompt("motion-0", info, side, turn, said) for side in SIDES)
                 require_shown("speech", pro, needed | ({"side": "\0"} if pro == con else {}))
         with template_errors("continue"):
-            self._go_on("pro", 1)
+            for again in (False, True):
+                self._go_on("pro", 1, again=again)
 
     def need(self, motion: str, info: str) -> Need:
         *earlier, last = self.experiment.format
@@ -98,15 +100,15 @@ class Speaker:
         for number in range(MAX_CONTINUATIONS):
             if (words := count_words(text)) >= fewest:
                 break
-            go_on = user(self._go_on(side, (fewest + most) // 2 - words))
+            go_on = user(self._go_on(side, (fewest + most) // 2 - words, again=number > 0))
             messages = (*request.messages, assistant(as_data(text)), go_on)
             limits = {"max_words": most - words, "max_tokens": self._max_tokens(most - words)}
             more = request.model_copy(update={"messages": messages, **limits})
             reply = await caller.ask(more, "continue", number)
             if reply.finish == "filtered":
                 continue
-            longer = f"{text}\n\n{without_repeats(reply.text, text)}".strip()
-            text = end_in_window(longer, fewest, most, cut_off=reply.finish != "stop")
+            addition = new_sentences(reply.text, text, cut_off=reply.finish != "stop")
+            text = end_in_window(f"{text}\n\n{addition}".strip(), fewest, most, cut_off=False)
             fit = "continued"
             thoughts.append(reply.thinking)
         words = count_words(text)
@@ -117,9 +119,9 @@ class Speaker:
     def _max_tokens(self, words: int) -> int:
         return ample_tokens(words, self.experiment.language)
 
-    def _go_on(self, side: Side, words: int) -> str:
+    def _go_on(self, side: Side, words: int, *, again: bool) -> str:
         template, language = self.experiment.prompts["continue"], self.experiment.language
-        return render(template, side=_STANCES[side], words=words, language=language)
+        return render(template, side=_STANCES[side], words=words, language=language, again=again)
 
 
 async def _first_words_spoken(caller: Caller, request: Request) -> tuple[Request, Reply]:
@@ -158,21 +160,23 @@ def end_in_window(text: str, fewest: int, most: int, *, cut_off: bool) -> str:
     return head if runs_on or not whole else whole
 
 
-def without_repeats(addition: str, earlier: str) -> str:
-    """Asked to go on, small models often say the same sentences again."""
-    seen = set(map(_gist, _pieces(earlier)))
-    fresh = []
-    for piece in _pieces(addition):
-        if _gist(piece) not in seen:
-            seen.add(_gist(piece))
-            fresh.append(piece)
+def new_sentences(addition: str, earlier: str, *, cut_off: bool) -> str:
+    """Asked to go on, small models often say the same again, in nearly the same words."""
+    sentences, rest = split_sentences(addition)
+    seen, fresh = _phrases(earlier), []
+    for sentence in sentences if cut_off and sentences else [*sentences, rest]:
+        phrases = _phrases(sentence)
+        if len(phrases & seen) <= _MOST_REPEATED * len(phrases):
+            fresh.append(sentence)
+            seen |= phrases
     return "".join(fresh).strip()
 
 
-def _pieces(text: str) -> list[str]:
+def _phrases(text: str) -> set[tuple[str, ...]]:
+    """Every run of four words in a sentence, and each shorter sentence whole."""
     sentences, rest = split_sentences(text)
-    return [*sentences, rest]
-
-
-def _gist(sentence: str) -> str:
-    return re.sub(r"\W+", "", sentence).casefold()
+    phrases = set()
+    for sentence in (*sentences, rest):
+        words = [re.sub(r"\W", "", word) for word in WORD.findall(sentence.casefold())]
+        phrases |= {tuple(words[i : i + 4]) for i in range(max(len(words) - 3, 1))}
+    return phrases

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from debate.text.words import count_words
-from debate.tournament.speaker import end_in_window, without_repeats
+from debate.tournament.speaker import end_in_window, new_sentences
 from tests.standin import Said, failure, is_speech, prose
 
 
@@ -26,7 +26,10 @@ def test_a_long_text_ends_at_its_last_sentence_in_the_window():
 
 
 def test_repeated_sentences_are_dropped():
-    assert without_repeats("Tax is GOOD! It pays. It pays.", "Well. Tax is good.") == "It pays."
+    earlier = "Tax is good. In short, it builds the roads that we all use."
+    addition = "Tax is GOOD! It pays. It pays. So it builds the roads that we all use. And then"
+    assert new_sentences(addition, earlier, cut_off=True) == "It pays."
+    assert new_sentences(addition, earlier, cut_off=False) == "It pays. And then"
 
 
 def speak(server, league, answer, **entry):
