@@ -36,7 +36,9 @@ async def describe_job(config: Config) -> dict[str, Any]:
         return {
             "contestant": name,
             "prompt": speakers[name].prompt(*motions[motion], side, 0, []),
-            "go_on": render(prompts["continue"], side=stance, words="WORDS", language="English"),
+            "go_on": render(
+                prompts["continue"], side=stance, words="WORDS", language="English", again=False
+            ),
             "blank": _BLANKS[side],
         }
 
