@@ -19,9 +19,13 @@ logger = logging.getLogger(__name__)
 
 WITHHELD = "[withheld]"
 
-_SETTINGS = ("sampling", "technique", "thinking", "reasons", "dtype", "chat_template", "vllm")
+_SETTINGS = (
+    *("sampling", "technique", "thinking", "reasons"),
+    *("adapter", "dtype", "chat_template", "vllm"),
+)
 _VLLM_OPTIONS = (
     *("default_chat_template_kwargs", "dtype", "hf_overrides", "kv_cache_dtype"),
+    *("logprobs_mode", "reasoning_parser", "tokenizer_revision"),
     *("override_generation_config", "quantization", "tokenizer_mode"),
 )
 _PLACE = re.compile(r"^(?:[/~]|\.\.?/|[A-Za-z]:\\)|://")
@@ -137,6 +141,8 @@ def _each_string(value: Any, change: Callable[[str], str]) -> Any:
 
 def _portable_entrant(entrant: Entrant) -> Entrant:
     settings = _only(entrant.settings, _SETTINGS)
+    if "adapter" in settings:
+        settings["adapter"] = _last_part(str(settings["adapter"]))
     if options := _only(settings.pop("vllm", None), _VLLM_OPTIONS):
         settings["vllm"] = _each_string(options, _last_part)
     revision = entrant.revision and _last_part(entrant.revision)

@@ -10,7 +10,9 @@ from pathlib import Path
 import psutil
 import pytest
 
+import debate
 from debate import DebateError
+from debate.config import load_config
 from debate.serving.placement.cards import GB, Card
 from tests import fake_vllm
 from tests.fake_vllm import checkpoint
@@ -178,6 +180,10 @@ def test_adapters_of_one_base_share_its_server(starts, league, server, tmp_path)
     speeches = league.table("speeches", text=True)
     assert set(speeches["model"]) == {"base", "x", "y"}
     assert speeches["text"].n_unique() == 6
+
+    debate.export(league.folder, tmp_path / "dataset")
+    repeated = load_config(tmp_path / "dataset" / "config.yaml")
+    assert [model.adapter for model in repeated.contestants] == [None, "x", "y"]
 
 
 def test_a_checkpoint_overwritten_while_it_waits_is_not_passed_off(
