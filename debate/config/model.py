@@ -11,6 +11,22 @@ from debate.config.fields import Filled, Name, Revision, Section, Source, Text
 
 DEFAULT_THINKING_TOKENS = 2048
 
+# vLLM options that change what a model says. The others change only speed or placement.
+PORTABLE_VLLM_OPTIONS = (
+    "default_chat_template_kwargs",
+    "dtype",
+    "hf_overrides",
+    "kv_cache_dtype",
+    "logprobs_mode",
+    "override_generation_config",
+    "quantization",
+    "reasoning_parser",
+    "tokenizer_mode",
+    "tokenizer_revision",
+)
+# These do too, but can name a local file, so they are never exported.
+PATH_VLLM_OPTIONS = ("chat_template", "generation_config", "tokenizer")
+
 _LOCAL_SETTINGS = {"vllm", "engine", "dtype", "chat_template", "adapter", "gpus", "replicas"}
 _NUMERIC_VLLM_OPTIONS = {
     "tensor_parallel_size": int,

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 import polars as pl
 
+from debate.config.model import PORTABLE_VLLM_OPTIONS
 from debate.hub.tables import UNSCORED, Snapshot
 from debate.store.local import Local
 from debate.store.manifest import Entrant, Manifest
@@ -22,11 +23,6 @@ WITHHELD = "[withheld]"
 _SETTINGS = (
     *("sampling", "technique", "thinking", "reasons"),
     *("adapter", "dtype", "chat_template", "vllm"),
-)
-_VLLM_OPTIONS = (
-    *("default_chat_template_kwargs", "dtype", "hf_overrides", "kv_cache_dtype"),
-    *("logprobs_mode", "reasoning_parser", "tokenizer_revision"),
-    *("override_generation_config", "quantization", "tokenizer_mode"),
 )
 _PLACE = re.compile(r"^(?:[/~]|\.\.?/|[A-Za-z]:\\)|://")
 _PROSE = pl.selectors.matches("^(text|info|thinking|data|.*_reasons)$")
@@ -143,7 +139,7 @@ def _portable_entrant(entrant: Entrant) -> Entrant:
     settings = _only(entrant.settings, _SETTINGS)
     if "adapter" in settings:
         settings["adapter"] = _last_part(str(settings["adapter"]))
-    if options := _only(settings.pop("vllm", None), _VLLM_OPTIONS):
+    if options := _only(settings.pop("vllm", None), PORTABLE_VLLM_OPTIONS):
         settings["vllm"] = _each_string(options, _last_part)
     revision = entrant.revision and _last_part(entrant.revision)
     changes = {"model": _last_part(entrant.model), "revision": revision, "settings": settings}

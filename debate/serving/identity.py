@@ -10,28 +10,15 @@ from typing import Literal
 from pydantic import JsonValue
 
 from debate.config import Model, Serving
-from debate.config.model import DEFAULT_THINKING_TOKENS, without_folders
+from debate.config.model import (
+    DEFAULT_THINKING_TOKENS,
+    PATH_VLLM_OPTIONS,
+    PORTABLE_VLLM_OPTIONS,
+    without_folders,
+)
 from debate.serving.weights import Weights, as_adapter, describe_weights, is_folder
 from debate.store.pins import Pins
 from debate.text.digest import digest
-
-# vLLM options that change what a model says. The others change only speed or placement.
-_BEHAVIOUR_OPTIONS = (
-    "chat_template",
-    "default_chat_template_kwargs",
-    "dtype",
-    "generation_config",
-    "hf_overrides",
-    "kv_cache_dtype",
-    "logprobs_mode",
-    "override_generation_config",
-    "quantization",
-    "reasoning_parser",
-    "tokenizer",
-    "tokenizer_mode",
-    "tokenizer_revision",
-)
-_PATH_OPTIONS = ("chat_template", "generation_config", "tokenizer")
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +34,8 @@ class Identified:
     @cached_property
     def behaviour(self) -> dict[str, JsonValue]:
         settings = self.entry.model_dump(include={"dtype", "chat_template"}, exclude_defaults=True)
-        options = {key: self.vllm[key] for key in _BEHAVIOUR_OPTIONS if key in self.vllm}
+        keys = sorted((*PORTABLE_VLLM_OPTIONS, *PATH_VLLM_OPTIONS))
+        options = {key: self.vllm[key] for key in keys if key in self.vllm}
         template = options.get("chat_template")
         if isinstance(template, str) and os.path.isfile(template):
             options["chat_template"] = Path(template).read_text("utf-8", "replace")
@@ -56,11 +44,7 @@ class Identified:
     def portable_settings(self) -> dict[str, JsonValue]:
         """`behaviour` as config-entry keys, less the options that can name a local file."""
         settings = self.entry.model_dump(include={"dtype", "chat_template"}, exclude_defaults=True)
-        options = {
-            key: value
-            for key, value in self.behaviour.items()
-            if key in self.vllm and key not in _PATH_OPTIONS
-        }
+        options = {key: self.vllm[key] for key in PORTABLE_VLLM_OPTIONS if key in self.vllm}
         if self.entry.adapter:
             settings["adapter"] = without_folders(self.entry.adapter)
         return settings | ({"vllm": options} if options else {})
